@@ -1,0 +1,47 @@
+"""View, segment and correct retinal OCT volumes. The names load on first use, so importing this is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from octviewer.augment.fdda import fdda as fdda
+    from octviewer.augment.prlc import prlc as prlc
+    from octviewer.core.boundaries import Boundaries as Boundaries
+    from octviewer.core.case import Case as Case
+    from octviewer.core.errors import CaseError as CaseError
+    from octviewer.core.errors import ExportError as ExportError
+    from octviewer.core.errors import ModelError as ModelError
+    from octviewer.core.errors import OctviewerError as OctviewerError
+    from octviewer.core.errors import ReadError as ReadError
+    from octviewer.core.scan import Scan as Scan
+    from octviewer.core.scan import Spacing as Spacing
+    from octviewer.core.scan import Visit as Visit
+    from octviewer.io.case_store import open_case as open_case
+    from octviewer.io.exporting import export as export
+    from octviewer.io.readers import read as read
+    from octviewer.models.segmentation import segment as segment
+
+_MODULES = {
+    "augment.fdda": ["fdda"],
+    "augment.prlc": ["prlc"],
+    "core.boundaries": ["Boundaries"],
+    "core.case": ["Case"],
+    "core.errors": ["CaseError", "ExportError", "ModelError", "OctviewerError", "ReadError"],
+    "core.scan": ["Scan", "Spacing", "Visit"],
+    "io.case_store": ["open_case"],
+    "io.exporting": ["export"],
+    "io.readers": ["read"],
+    "models.segmentation": ["segment"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'octviewer' has no attribute {name!r}")
+    return getattr(import_module(f"octviewer.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,1 @@
+"""Scans, boundaries and cases: the vocabulary that every other layer shares."""

@@ -1,0 +1,1 @@
+RESEARCH_USE = "For research use only. Not a medical device."

@@ -1,0 +1,117 @@
+"""A scan: voxels, and what is known about them."""
+
+import datetime
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from octviewer.core.arrays import Pixels
+from octviewer.core.boundaries import Boundaries
+
+Eye: TypeAlias = Literal["OD", "OS"]
+Pattern: TypeAlias = Literal["raster", "line", "circle", "radial"]
+Region: TypeAlias = Literal["macula", "disc"]
+Orientation: TypeAlias = Literal["superior-first", "inferior-first"]
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """Micrometres from one voxel to the next, or None. `nominal` marks a protocol's usual values."""
+
+    axial: float | None = None
+    lateral: float | None = None
+    bscan: float | None = None
+    nominal: bool = False
+
+    def __post_init__(self) -> None:
+        for axis in ("axial", "lateral", "bscan"):
+            if (value := getattr(self, axis)) is not None:
+                if not 0 < value < math.inf:
+                    raise ValueError(f"The {axis} spacing must be a positive number of micrometres, not {value}.")
+                object.__setattr__(self, axis, float(value))
+
+    def describe(self) -> str:
+        values = {"axial": self.axial, "lateral": self.lateral, "between B-scans": self.bscan}
+        known = ", ".join(f"{value:.4g} {axis}" for axis, value in values.items() if value)
+        return known + " (nominal)" * self.nominal if known else "unknown"
+
+
+@dataclass(frozen=True, repr=False)
+class Visit:
+    """Whose scan it is. This is private: it has no repr, so that it stays out of logs."""
+
+    patient: str | None = None
+    date: datetime.date | None = None
+    age: float | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    """The file that a scan came from. `key` stands for its bytes and for the series and axes that were read."""
+
+    path: Path
+    format: str
+    key: str
+
+
+class Scan:
+    """`voxels` is (B-scan, depth, A-scan) with the vitreous at the top; a 2D array is one B-scan."""
+
+    def __init__(
+        self,
+        voxels: Pixels,
+        spacing: Spacing | None = None,
+        eye: Eye | None = None,
+        pattern: Pattern | None = None,
+        *,
+        region: Region | None = None,
+        orientation: Orientation | None = None,
+        scanner: str | None = None,
+        boundaries: Boundaries | None = None,
+        visit: Visit | None = None,
+        synthetic: bool = False,
+        source: Source | None = None,
+    ) -> None:
+        self.voxels = _checked_voxels(np.asarray(voxels))
+        bscans, _, ascans = self.voxels.shape
+        self.spacing = spacing or Spacing()
+        self.eye = eye
+        self.pattern: Pattern = pattern or ("line" if bscans == 1 else "raster")
+        self.region = region
+        self.orientation = orientation
+        self.scanner = scanner
+        self.boundaries = boundaries or Boundaries.from_mapping({}, bscans, ascans)
+        self.visit = visit or Visit()
+        self.synthetic = synthetic
+        self.source = source
+        for name, kind in {"eye": Eye, "pattern": Pattern, "region": Region, "orientation": Orientation}.items():
+            if getattr(self, name) not in (*get_args(kind), None):
+                raise ValueError(f"The {name} must be {' or '.join(get_args(kind))}, not {getattr(self, name)!r}.")
+        if self.boundaries.rows.shape[1:] != (bscans, ascans):
+            raise ValueError(f"The {self.boundaries} do not fit {bscans} B-scans of {ascans} A-scans.")
+
+    def __repr__(self) -> str:
+        return f"Scan({self.pattern}, {self.voxels.shape}, eye={self.eye})"
+
+    def replace(self, **fields: Any) -> "Scan":
+        """A scan with some fields changed. It shares the arrays."""
+        return Scan(**(vars(self) | fields))
+
+    def facts(self) -> dict[str, Any]:
+        """What describes the scan without identifying anyone, as plain values."""
+        names = ("eye", "pattern", "region", "orientation", "scanner", "synthetic")
+        return {"spacing_um": asdict(self.spacing)} | {name: getattr(self, name) for name in names}
+
+
+def _checked_voxels(voxels: Pixels) -> Pixels:
+    if voxels.dtype.kind not in "uif":
+        raise ValueError(f"A scan holds real numbers, not {voxels.dtype.name}.")
+    if voxels.ndim not in (2, 3) or voxels.size == 0 or min(voxels.shape[-2:]) < 2:
+        raise ValueError(f"A scan is (B-scans, depth, A-scans), not an array of shape {voxels.shape}.")
+    voxels = np.ascontiguousarray(voxels, voxels.dtype.newbyteorder("="))
+    if voxels.dtype.kind == "f" and not (finite := np.isfinite(voxels)).all():
+        voxels = np.where(finite, voxels, voxels[finite].min() if finite.any() else 0)
+    return voxels.reshape(-1, *voxels.shape[-2:])
