@@ -1,0 +1,34 @@
+"""Augmentations: `sample` draws parameters, and a pure `apply` uses them.
+
+An image is (depth, A-scan) with rows (boundary, A-scan). FDDA and PRLC also take a volume,
+(B-scan, depth, A-scan) with rows (boundary, B-scan, A-scan), and treat every B-scan alike.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+import numpy as np
+
+from octviewer.core.arrays import Pixels, Rows
+from octviewer.core.registry import Registry
+
+
+class Augmentation(Protocol):
+    def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Any: ...
+
+    def apply(self, image: Pixels, rows: Rows, parameters: Any, /) -> tuple[Pixels, Rows]: ...
+
+
+AUGMENTATIONS: Registry[Callable[..., Augmentation]] = Registry(
+    "augmentation", *(f"{__name__}.{module}" for module in ("fdda", "prlc", "anatomy", "appearance"))
+)
+
+
+def augment(
+    image: Pixels, rows: Rows, steps: Iterable[tuple[float, Augmentation]], rng: np.random.Generator
+) -> tuple[Pixels, Rows]:
+    """Apply each (probability, augmentation) in turn."""
+    for probability, step in steps:
+        if rng.random() < probability:
+            image, rows = step.apply(image, rows, step.sample(rng, image, rows))
+    return image, rows

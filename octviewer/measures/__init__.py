@@ -1,0 +1,1 @@
+"""Numbers and maps computed from a scan, as pure functions."""

@@ -1,0 +1,63 @@
+"""Synthetic eyes with exact boundaries. One seed is one eye, whichever way it is scanned.
+
+They are for demonstrations and for testing code; they support no claim of accuracy.
+"""
+
+import numpy as np
+
+from octviewer.core.arrays import Floats
+from octviewer.core.boundaries import STANDARD_NAMES, Boundaries
+from octviewer.core.scan import Eye, Pattern, Region, Scan, Spacing
+from octviewer.phantom.anatomy import Anatomy
+from octviewer.phantom.optics import Optics, render
+
+_DEPTH_UM, _FIELD_MM, _CIRCLE_MM = 1920.0, 6.0, 3.46
+
+
+def macular_cube(seed: int = 0, shape: tuple[int, int, int] = (49, 496, 512), eye: Eye = "OD") -> Scan:
+    """6 × 6 mm about the fovea. `shape` is (B-scans, depth, A-scans)."""
+    return _cube(seed, shape, eye, "macula")
+
+
+def disc_cube(seed: int = 0, shape: tuple[int, int, int] = (49, 496, 512), eye: Eye = "OD") -> Scan:
+    """6 × 6 mm about the disc. Within the disc only the ILM exists."""
+    return _cube(seed, shape, eye, "disc")
+
+
+def circle(seed: int = 0, shape: tuple[int, int] = (496, 768), eye: Eye = "OD") -> Scan:
+    """A circle of 3.46 mm about the disc, running temporal, superior, nasal, inferior."""
+    anatomy, angle = Anatomy(seed), np.linspace(0, 2 * np.pi, shape[1], endpoint=False)
+    points = anatomy.disc + _CIRCLE_MM / 2 * np.stack([-np.cos(angle), np.sin(angle)], axis=-1)
+    spacing = Spacing(_DEPTH_UM / shape[0], 1000 * np.pi * _CIRCLE_MM / shape[1])
+    return _scan(anatomy, points[None], shape[0], spacing, eye, "circle", "disc", frames=24)
+
+
+def _cube(seed: int, shape: tuple[int, int, int], eye: Eye, region: Region) -> Scan:
+    anatomy, (bscans, depth, ascans) = Anatomy(seed), shape
+    across, down = (_FIELD_MM * ((np.arange(count) + 0.5) / count - 0.5) for count in (ascans, bscans))
+    points = np.stack(np.meshgrid(across if eye == "OD" else -across, -down), axis=-1)
+    spacing = Spacing(_DEPTH_UM / depth, 1000 * _FIELD_MM / ascans, 1000 * _FIELD_MM / bscans)
+    scan = _scan(anatomy, points + (anatomy.disc if region == "disc" else 0), depth, spacing, eye, "raster", region, 8)
+    return scan.replace(orientation="superior-first")
+
+
+def _scan(
+    anatomy: Anatomy,
+    points: Floats,
+    depth: int,
+    spacing: Spacing,
+    eye: Eye,
+    pattern: Pattern,
+    region: Region,
+    frames: int,
+) -> Scan:
+    """The scan whose A-scans lie at `points`, (B-scan, A-scan, nasal or superior) in millimetres from the fovea."""
+    assert spacing.axial and spacing.lateral
+    rng, centre = np.random.default_rng([anatomy.seed, 1]), points.mean((0, 1))
+    optics = Optics((depth, points.shape[1]), spacing.axial, spacing.lateral, frames, rng)
+    sections = [anatomy.section(line, centre) for line in points]
+    voxels = np.stack([render(section, optics) for section in sections])
+    rows = np.stack([section.boundaries_um() for section in sections], axis=1) / spacing.axial
+    return Scan(
+        voxels, spacing, eye, pattern, region=region, boundaries=Boundaries(STANDARD_NAMES, rows), synthetic=True
+    )
