@@ -1,0 +1,1 @@
+"""Files: scans in, cases kept, labels out."""

@@ -1,0 +1,131 @@
+"""Where a scan's case lives, and how it is saved without ever losing work.
+
+No file is changed once written. A save writes a new file that names those it replaces, and then deletes them.
+So a kill leaves the old file or the new one, and two writers who start from one file leave two; neither needs a lock.
+"""
+
+import contextlib
+import datetime
+import getpass
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+
+from octviewer.core.case import Case, Label, Prediction
+from octviewer.core.errors import CaseError
+from octviewer.core.folders import user_folder
+from octviewer.core.scan import Scan
+from octviewer.io.atomic import write_atomically
+from octviewer.io.case_files import Grading, grading_bytes, prediction_bytes, read_grading, read_prediction
+
+
+def open_case(scan: Scan, grader: str | None = None) -> Case:
+    """The scan with its saved predictions and corrections. `grader` is needed only where there are several."""
+    store = CaseStore(scan)
+    gradings = store.gradings()
+    if grader is None and len(gradings) <= 1:
+        grader = next(iter(gradings), None)
+    elif grader not in gradings:
+        wanted = "Choose whose corrections to use with --grader" if grader is None else f"{grader} has not graded it"
+        raise CaseError(f"{store.scan_path.name}: {wanted}. Its graders: {', '.join(gradings) or 'none'}.")
+    return store.load(grader)
+
+
+class CaseStore:
+    """One scan's case on disk. It is written beside the scan, or where that fails, in the user's own folder."""
+
+    def __init__(self, scan: Scan) -> None:
+        if scan.source is None:
+            raise CaseError("This scan was not read from a file, so it has no case.")
+        self.scan, self.scan_path = scan, scan.source.path
+        self.beside = self.scan_path.with_name(f"{self.scan_path.name}.octcase") / scan.source.key
+        self.private = user_folder() / "cases" / scan.source.key
+        self.grader = ""
+        self.other_graders: list[str] = []
+        self.contested = False
+        """Whether someone else has saved corrections since the case was loaded."""
+        self._replaces: frozenset[str] = frozenset()
+        self._seen: set[str] = set()
+
+    def gradings(self) -> dict[str, tuple[Path, Grading]]:
+        """The current file of each grader. A grader's other files, from a second window, are listed as copies."""
+        try:
+            found = {path: read_grading(path) for path in self._files("grading")}
+        except FileNotFoundError:  # another window has just replaced it
+            return self.gradings()
+        except OSError as error:
+            raise CaseError(f"Cannot read the corrections in {error.filename}. {error.strerror}.") from error
+        replaced = {name for grading in found.values() for name in grading.replaces}
+        current: dict[str, tuple[Path, Grading]] = {}
+        for path, grading in reversed(found.items()):
+            if path.name not in replaced:
+                name, copy = grading.grader, 1
+                while name in current:
+                    copy += 1
+                    name = f"{grading.grader} (copy {copy})"
+                current[name] = path, grading
+        return current
+
+    def load(self, grader: str | None = None) -> Case:
+        """The case as `grader` left it; by default that is the user who is logged in. Later saves are theirs."""
+        self.grader, self._replaces, labels = grader or getpass.getuser(), frozenset(), {}
+        self._seen = {path.name for path in self._files("grading")}
+        gradings = self.gradings()
+        self.other_graders = [name for name in gradings if name != self.grader]
+        if found := gradings.get(self.grader):
+            path, grading = found
+            self.grader, self._replaces, labels = grading.grader, grading.replaces | {path.name}, dict(grading.labels)
+        predictions: list[Prediction] = []
+        for path in reversed(self._files("prediction")):
+            try:
+                predictions.insert(0, read_prediction(path))
+            except OSError as error:
+                raise CaseError(f"Cannot read the prediction {path}. {error.strerror}.") from error
+            if predictions[0].done.all():
+                break
+        return Case(self.scan, predictions, labels)
+
+    def has_other_versions(self) -> bool:
+        """Whether this scan has no case while other contents under the same file name have one."""
+        return not self.beside.exists() and any(self.beside.parent.glob("*/*.h5"))
+
+    def save_prediction(self, prediction: Prediction) -> Path:
+        return self._write("prediction", prediction_bytes(prediction))
+
+    def save_labels(self, labels: Mapping[int, Label]) -> Path:
+        path = self._write("grading", grading_bytes(Grading(self.grader, labels, self._replaces)))
+        self._seen.add(path.name)
+        self.contested |= any(other.name not in self._seen for other in self._files("grading"))
+        # A file that is in the other folder, or will not go, stays hidden by being named in every later file.
+        left = {name for name in self._replaces if not _deleted(path.with_name(name))}
+        self._replaces = frozenset({path.name, *left})
+        return path
+
+    def _files(self, kind: str) -> list[Path]:
+        """Oldest first."""
+        paths = [path for folder in (self.beside, self.private) for path in folder.glob(f"{kind}-*.h5")]
+        return sorted(paths, key=lambda path: path.name)
+
+    def _write(self, kind: str, data: bytes) -> Path:
+        name = f"{kind}-{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}.h5"
+        with contextlib.suppress(OSError):
+            # stat fails where the share has gone. The write bits are heeded even for root, who could ignore them.
+            self.scan_path.stat()
+            if self.scan_path.parent.stat().st_mode & 0o222:
+                write_atomically(self.beside / name, data)
+                return self.beside / name
+        try:
+            write_atomically(self.private / name, data)
+        except OSError as error:
+            raise CaseError(
+                f"Cannot save beside {self.scan_path.name} or in {self.private}. {error.strerror}."
+            ) from error
+        return self.private / name
+
+
+def _deleted(path: Path) -> bool:
+    try:
+        path.unlink()
+    except OSError:
+        return False
+    return True

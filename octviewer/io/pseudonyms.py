@@ -1,0 +1,36 @@
+"""Names for exports that identify nobody. The key that leads back to the scans stays in the user's own folder."""
+
+import hashlib
+import hmac
+import json
+import secrets
+
+from octviewer.core.folders import user_folder
+from octviewer.core.scan import Scan
+from octviewer.io.atomic import write_atomically
+
+
+class Pseudonyms:
+    """The same scan or patient always gets the same pseudonym from one user; nobody else can derive it."""
+
+    def __init__(self) -> None:
+        self.folder = user_folder() / "pseudonyms"
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = self.folder / "secret"
+        if not path.exists():
+            with path.open("x") as file:
+                file.write(secrets.token_hex(32))
+        self._secret = path.read_bytes()
+
+    def of_patient(self, scan: Scan) -> str | None:
+        return self._keyed("P", scan.visit.patient) if scan.visit.patient else None
+
+    def of_scan(self, scan: Scan) -> str:
+        """The scan's pseudonym, which is also entered in the key."""
+        name = self._keyed("S", scan.source.key if scan.source else hashlib.sha256(scan.voxels.data).hexdigest())
+        entry = {"file": scan.source and str(scan.source.path), "patient": scan.visit.patient}
+        write_atomically(self.folder / f"{name}.json", json.dumps(entry).encode())
+        return name
+
+    def _keyed(self, prefix: str, identity: str) -> str:
+        return prefix + hmac.new(self._secret, (prefix + identity).encode(), "sha256").hexdigest()[:12]

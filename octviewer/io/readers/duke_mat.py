@@ -1,0 +1,33 @@
+"""The Duke DME data set's MATLAB files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from octviewer.core.boundaries import Boundaries
+from octviewer.core.errors import ReadError
+from octviewer.core.scan import Scan, Spacing
+from octviewer.io.readers import READERS, Reader
+
+NAMES = ("ILM", "RNFL-GCL", "IPL-INL", "INL-OPL", "OPL-ONL", "IS-OS", "OS-RPE", "BM")
+SPACING = Spacing(axial=3.87, lateral=11.33, bscan=123, nominal=True)
+
+
+def read_duke(path: Path, grader: int = 1) -> Scan:
+    """The volume with one grader's boundaries. Without those it is only a MATLAB array, of unknown spacing."""
+    from scipy.io import loadmat, matlab
+
+    if matlab.matfile_version(path)[0] == 2:
+        raise ReadError("It is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
+    layers = f"manualLayers{grader}"
+    contents = loadmat(path, variable_names=["images", layers])
+    if "images" not in contents:
+        raise ReadError("It has no variable 'images', which a Duke file has.")
+    voxels = np.atleast_3d(contents["images"]).transpose(2, 0, 1)
+    if layers not in contents:
+        return Scan(voxels)
+    rows = np.atleast_3d(contents[layers]).transpose(0, 2, 1) - 1.0  # MATLAB counts from 1
+    return Scan(voxels, SPACING, region="macula", scanner="Spectralis", boundaries=Boundaries(NAMES, rows))
+
+
+READERS.add("duke", Reader("Duke .mat", (".mat",), (b"MATLAB ",), lambda path, series: (read_duke(path), None)))

@@ -1,0 +1,42 @@
+"""TIFF stacks: a page is a B-scan."""
+
+import struct
+from pathlib import Path
+
+import numpy as np
+
+from octviewer.core.errors import ReadError
+from octviewer.core.scan import Scan
+from octviewer.io.readers import READERS, Reader, check_size
+
+
+def read_tiff(path: Path, series: str | None) -> tuple[Scan, None]:
+    import tifffile
+
+    with tifffile.TiffFile(path) as tiff:
+        # On a file that is cut short, tifffile only logs a warning and gives the pages that are left.
+        pages, file = list(tiff.pages), tiff.filehandle
+        file.seek(tiff.pages.next_page_offset or 0)
+        (next_page,) = struct.unpack(tiff.tiff.offsetformat, file.read(tiff.tiff.offsetsize))
+        ends = [
+            start + size for page in pages for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)
+        ]
+        promised = (tiff.imagej_metadata or {}).get("images", 0)
+        parts = [part for part in tiff.series if not part.keyframe.is_reduced]
+        if next_page or max(ends) > file.size or sum(part.size // part.keyframe.size for part in parts) < promised:
+            raise ReadError("It is cut short: some of its pages are missing.")
+        if len({part.keyframe.shape for part in parts}) > 1:
+            raise ReadError("Its pages differ in size, so they are not the B-scans of one scan.")
+        check_size([sum(part.size for part in parts)])
+        stacks = []
+        for part in parts:
+            pixels = part.asarray()
+            if part.axes.endswith("S"):
+                pixels = pixels[..., :3].max(-1)  # grey saved as RGB
+            if sum(size > 1 for size in pixels.shape) > 3:
+                raise ReadError(f"It has more axes than a scan: {part.axes}, {part.shape}.")
+            stacks.append(pixels.reshape(-1, *pixels.shape[-2:]))
+        return Scan(stacks[0] if len(stacks) == 1 else np.concatenate(stacks)), None
+
+
+READERS.add("tiff", Reader("TIFF", (".tif", ".tiff"), (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), read_tiff))
