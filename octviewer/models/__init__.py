@@ -1,0 +1,1 @@
+"""Networks, inference, training and evaluation. Only this layer imports torch."""

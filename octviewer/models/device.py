@@ -1,0 +1,20 @@
+"""Choosing where a model runs."""
+
+import torch
+
+from octviewer.core.errors import ModelError
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or else the best that there is: CUDA, MPS, the CPU."""
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    present = [kind for kind, there in available.items() if there]
+    name = str(name or present[0]).lower()
+    if name not in present + [f"cuda:{index}" for index in range(torch.cuda.device_count())]:
+        raise ModelError(f"This computer has no device {name!r}. Choose from: {', '.join(present)}.")
+    return torch.device(name)
+
+
+def device_name() -> str:
+    """'CUDA', 'MPS' or 'CPU': the one that is chosen by itself."""
+    return choose_device().type.upper()
