@@ -1,0 +1,121 @@
+"""The one table of actions, which feeds the menus, the buttons, the shortcuts and the help."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from octviewer.gui.theme import icon
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`needs` says when it is enabled: always, with a scan open, or with a scan open in Annotate."""
+
+    name: str
+    text: str
+    keys: tuple[str, ...] = ()
+    needs: Literal["nothing", "scan", "annotate"] = "scan"
+    icon: str | None = None
+    short: str | None = None
+    checkable: bool = False
+    group: str | None = None
+
+
+MENUS: dict[str, list[list[Entry]]] = {
+    "&File": [
+        [
+            Entry("open", "Open scans…", ("Ctrl+O",), "nothing", "open", "Open"),
+            Entry("open_folder", "Open a folder…", ("Ctrl+Shift+O",), "nothing"),
+            Entry("recent", "Open recent", (), "nothing"),
+            Entry("demo", "Open synthetic eyes", (), "nothing"),
+        ],
+        [
+            Entry("segment", "Segment the scan", ("Ctrl+G",), "scan", "segment", "Segment"),
+            Entry("export", "Export labels…", ("Ctrl+E",), "scan", "export", "Export"),
+        ],
+        [Entry("grader", "Change grader…")],
+        [Entry("quit", "Quit", ("Ctrl+Q",), "nothing")],
+    ],
+    "&Edit": [
+        [
+            Entry("undo", "Undo", ("Ctrl+Z",), "annotate", "undo"),
+            Entry("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "annotate", "redo"),
+        ],
+        [
+            Entry("drag", "Soft drag", ("D",), "annotate", "drag", "Drag", group="tool"),
+            Entry("redraw", "Freehand redraw", ("R",), "annotate", "redraw", "Redraw", group="tool"),
+            Entry("narrower", "Narrower drag", ("[",), "annotate"),
+            Entry("wider", "Wider drag", ("]",), "annotate"),
+            Entry("abandon", "Abandon the stroke", ("Esc",), "annotate"),
+        ],
+        [
+            Entry("approve", "Approve the B-scan", ("A",), "annotate", "approve", "Approve", checkable=True),
+            Entry("approve_next", "Approve and go to the next", ("Return", "Enter"), "annotate"),
+            Entry("revert", "Revert to the prediction", ("Backspace",), "annotate", "revert", "Revert"),
+        ],
+    ],
+    "&View": [
+        [
+            Entry("review", "Review", ("Ctrl+1",), "nothing", group="workspace"),
+            Entry("annotate", "Annotate", ("Ctrl+2",), "nothing", group="workspace"),
+        ],
+        [
+            Entry("previous", "Previous B-scan", ("Left", "Up")),
+            Entry("next", "Next B-scan", ("Right", "Down")),
+            Entry("first", "First B-scan", ("Home",)),
+            Entry("last", "Last B-scan", ("End",)),
+            Entry("previous_scan", "Previous scan", ("PgUp",)),
+            Entry("next_scan", "Next scan", ("PgDown",)),
+        ],
+        [
+            Entry("zoom_in", "Zoom in", ("+", "=")),
+            Entry("zoom_out", "Zoom out", ("-",)),
+            Entry("fit", "Fit the retina", ("F",), icon="fit"),
+            Entry("aspect", "True aspect", ("T",), icon="aspect", checkable=True),
+            Entry("reset_contrast", "Reset the contrast", ("C",)),
+        ],
+        [
+            Entry("boundaries", "Show boundaries", ("B",), icon="boundaries", checkable=True),
+            Entry("file_boundaries", "Show the file's own boundaries, dotted", ("Shift+B",), checkable=True),
+        ],
+    ],
+    "&Help": [[Entry("help", "Shortcuts", ("?", "F1"), "nothing")]],
+}
+ENTRIES = {entry.name: entry for sections in MENUS.values() for section in sections for entry in section}
+
+POINTER_HELP = {
+    "Wheel": "Step through the B-scans",
+    "Ctrl+wheel": "Zoom at the pointer",
+    "Right drag": "Pan; so does a left drag beside the boundaries",
+    "1 to 9, 0": "Choose a boundary",
+}
+
+
+def keys_text(entry: Entry) -> str:
+    return ", ".join(QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText) for key in entry.keys)
+
+
+def build_actions(window: QMainWindow) -> dict[str, QAction]:
+    """Every action by name, placed in the window's menus."""
+    actions: dict[str, QAction] = {}
+    groups: dict[str, QActionGroup] = {}
+    for title, sections in MENUS.items():
+        window.menuBar().addMenu(menu := QMenu(title, window))
+        for section in sections:
+            menu.addSeparator()
+            for entry in section:
+                actions[entry.name] = action = QAction(entry.text, window)
+                action.setCheckable(entry.checkable or entry.group is not None)
+                action.setShortcuts([QKeySequence(key) for key in entry.keys])
+                action.setIconText(entry.short or entry.text)
+                action.setToolTip(f"{entry.text.rstrip('…')} ({keys_text(entry)})" if entry.keys else entry.text)
+                action.setIconVisibleInMenu(False)
+                if entry.icon:
+                    action.setIcon(icon(entry.icon))
+                if entry.group:
+                    groups[entry.group] = groups.get(entry.group) or QActionGroup(window)
+                    groups[entry.group].addAction(action)
+                menu.addAction(action)
+    return actions

@@ -1,0 +1,58 @@
+"""Starting the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QMargins, QObject, Qt, Signal
+from PySide6.QtWidgets import QApplication
+
+from octviewer.core.errors import OctviewerError
+from octviewer.gui.theme import apply_theme
+from octviewer.state.jobs import Call
+from octviewer.state.session import Session
+
+
+class MainThread(QObject):
+    """`post` makes a call from the event loop, whichever thread asks."""
+
+    _posted = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def post(self, call: Call) -> None:
+        self._posted.emit(call)
+
+    def _call(self, call: Call) -> None:
+        call()
+
+
+def run(
+    path: Path | None, demo: bool, grader: str | None, model: str | None, series: str | None, axes: str | None
+) -> int:
+    """Show the window until it is closed, and return the exit code."""
+    if path and not path.exists():
+        raise OctviewerError(f"{path} is neither a file, a folder nor a command. See octviewer --help.")
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        raise OctviewerError("There is no display to open the window on. For work without one, see octviewer --help.")
+    app = QApplication(["octviewer"])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C; the work is on disk already
+    session = Session(MainThread().post, grader, model, axes)
+    if demo:
+        session.open_demo()
+    elif path:
+        session.open([path], series)
+    from octviewer.gui.window import Window  # the scan is read while the widgets load
+
+    apply_theme(app)
+    window = Window(session)
+    if window.size() != window.size().boundedTo(window.screen().availableSize().shrunkBy(QMargins(0, 40, 0, 0))):
+        window.setWindowState(Qt.WindowState.WindowMaximized)  # on a small screen, where its frame would not fit
+    window.show()
+    code = app.exec()
+    window.deleteLater()  # widgets that are left to the interpreter's exit can crash it
+    app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    return code

@@ -1,0 +1,136 @@
+"""The panel beside the B-scan: the en face view, the boundaries, the tools and the contrast."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QAction, QIcon, QPixmap
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+
+from octviewer.gui.editor import Editor
+from octviewer.gui.theme import boundary_colour
+from octviewer.gui.views.en_face import EnFaceView
+from octviewer.gui.widgets import Part, boxed, button, column, label, row, slider
+from octviewer.state.document import Document
+
+_HINTS = {"drag": "Drag any boundary up or down.", "redraw": "Choose a boundary, then draw it."}
+
+
+class BoundaryList(QListWidget):
+    """The boundaries of the B-scan in view. A tick shows one; the selected one is the editor's."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__()
+        self._editor = editor
+        self.names: tuple[str, ...] = ()
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemChanged.connect(self._toggle)
+        self.itemPressed.connect(lambda item: self.choose(self.row(item), reveal=False))
+        editor.changed.connect(self._reflect)
+
+    def show_names(self, names: tuple[str, ...]) -> None:
+        if names == self.names and self.count():
+            return
+        self.names = names
+        with QSignalBlocker(self):
+            self.clear()
+            for number, name in enumerate(names, 1):
+                (swatch := QPixmap(16, 4)).fill(boundary_colour(name))
+                (icon := QIcon(swatch)).addPixmap(swatch, QIcon.Mode.Selected)
+                QListWidgetItem(icon, f" {number % 10}   {name}" if number <= 10 else f"      {name}", self)
+                self.item(number - 1).setSizeHint(QSize(0, self.fontMetrics().height() + 7))
+            if not names:
+                QListWidgetItem("None yet. Press Segment.", self).setFlags(Qt.ItemFlag.NoItemFlags)
+        self.setFixedHeight(min(self.count(), 10) * self.sizeHintForRow(0) + 2)
+        self._reflect()
+
+    def choose(self, index: int, reveal: bool = True) -> None:
+        if index < len(self.names):
+            if reveal:
+                self._editor.hidden.discard(self.names[index])
+            self._editor.select(self.names[index])
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        self._editor.hidden ^= {self.names[self.row(item)]}
+        self._editor.changed.emit()
+
+    def _reflect(self) -> None:
+        editor = self._editor
+        with QSignalBlocker(self):
+            for index, name in enumerate(self.names):
+                item = self.item(index)
+                item.setCheckState(Qt.CheckState.Unchecked if name in editor.hidden else Qt.CheckState.Checked)
+                item.setSelected(editor.enabled and name == editor.selected)
+        self.viewport().update()
+
+
+class SidePanel(QFrame):
+    def __init__(self, actions: Mapping[str, QAction], editor: Editor) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.setFixedWidth(264)
+        self._editor = editor
+        self.en_face = EnFaceView()
+        self.en_face.setMinimumHeight(90)
+        self.boundaries = BoundaryList(editor)
+        self.radius = slider(3, 200, editor.radius, "How many A-scans a drag moves on each side ( [ and ] )")
+        self.brightness = slider(-100, 100, 0, "C resets it")
+        self.contrast = slider(-100, 100, 0, "C resets it")
+        self._hint = label(style="muted")
+        self._radius_value = label(style="muted")
+        self._radius_value.setFixedWidth(26)
+        self.radius.valueChanged.connect(self._set_radius)
+
+        def buttons(*names: str) -> Part:
+            return row(*(button(actions[name], "framed", text=True) for name in names))
+
+        self._overview = boxed(column(label("EN FACE", "heading"), self.en_face))
+        self._overview.setMaximumHeight(272)
+        self._tools = boxed(
+            column(
+                label("CORRECT", "heading"),
+                buttons("drag", "redraw"),
+                self._hint,
+                _setting("Radius", self.radius, self._radius_value),
+                buttons("approve", "revert"),
+            )
+        )
+        layout = column(
+            self._overview,
+            label("BOUNDARIES", "heading"),
+            self.boundaries,
+            self._tools,
+            label("DISPLAY", "heading"),
+            _setting("Brightness", self.brightness),
+            _setting("Contrast", self.contrast),
+            None,
+        )
+        layout.setStretch(0, 100)
+        layout.setContentsMargins(12, 4, 12, 8)
+        self.setLayout(layout)
+        editor.changed.connect(self._reflect)
+        self._reflect()
+
+    def show_document(self, document: Document) -> None:
+        self.en_face.show_document(document)
+        self._overview.setVisible(document.scan.pattern == "raster" and len(document.scan.voxels) > 1)
+
+    def reset_contrast(self) -> None:
+        self.brightness.setValue(0)
+        self.contrast.setValue(0)
+
+    def _set_radius(self, radius: int) -> None:
+        self._editor.radius = radius
+        self._editor.changed.emit()
+
+    def _reflect(self) -> None:
+        self._tools.setVisible(self._editor.enabled)
+        self._hint.setText(_HINTS[self._editor.tool])
+        self.radius.setEnabled(self._editor.tool == "drag")
+        self._radius_value.setNum(self._editor.radius)
+
+
+def _setting(name: str, *parts: Part) -> Part:
+    caption = label(name)
+    caption.setFixedWidth(76)
+    return row(caption, *parts)

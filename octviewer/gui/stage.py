@@ -1,0 +1,43 @@
+"""The middle of the window: the B-scan, with its status above and its slider below."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QAction, QColor, QPixmap
+from PySide6.QtWidgets import QLabel, QWidget
+
+from octviewer.core.case import Status
+from octviewer.gui.editor import Editor
+from octviewer.gui.theme import STATUS_COLOURS
+from octviewer.gui.views.bscan import BscanView
+from octviewer.gui.views.strip import Strip
+from octviewer.gui.widgets import boxed, button, column, label, row
+from octviewer.state.document import Document
+
+
+class Stage(QWidget):
+    def __init__(self, actions: Mapping[str, QAction], editor: Editor) -> None:
+        super().__init__()
+        self.bscan, self.strip = BscanView(editor), Strip()
+        self.position, self.status, self.progress = label(), label(), label(style="muted")
+        self._swatch = QLabel()
+        # A label that keeps its size is repainted alone when its text changes, without laying the window out again.
+        for part, width in ((self.position, 130), (self._swatch, 12), (self.status, 200), (self.progress, 130)):
+            part.setFixedSize(width, 26)
+        views = (button(actions[name]) for name in ("boundaries", "aspect", "fit"))
+        header = row(self.position, self._swatch, self.status, None, self.progress, *views, spacing=4)
+        self._footer = boxed(row(self.strip), "panel", (10, 5, 10, 5))
+        self.setLayout(column(boxed(header, "panel", (10, 3, 4, 3)), self.bscan, self._footer, spacing=0))
+
+    def show_document(self, document: Document) -> None:
+        self.bscan.show_document(document)
+        self.strip.show_document(document)
+        self._footer.setVisible(len(document.scan.voxels) > 1)
+
+    def show_status(self, bscan: int) -> None:
+        statuses = self.strip.statuses
+        self.position.setText(f"B-scan {bscan + 1} of {len(statuses)}")
+        self.progress.setText(f"{statuses.count(Status.APPROVED)} of {len(statuses)} approved")
+        if self.status.text() != statuses[bscan].value:
+            self.status.setText(statuses[bscan].value)
+            (swatch := QPixmap(8, 8)).fill(QColor(STATUS_COLOURS[statuses[bscan]]))
+            self._swatch.setPixmap(swatch)

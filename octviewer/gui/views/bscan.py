@@ -1,0 +1,187 @@
+"""The B-scan with its boundaries: stepping, zooming, panning, and the pointer for the editor."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+
+from octviewer.core.case import Label
+from octviewer.gui.editor import Editor
+from octviewer.gui.theme import boundary_colour
+from octviewer.gui.views.image_view import ImageView
+from octviewer.gui.views.overlays import draw_boundary, draw_scale_bars
+from octviewer.measures.readout import readout
+from octviewer.state.document import Document
+
+_NOTCH = 120
+
+
+class BscanView(ImageView):
+    pointed = Signal(str)
+    """What lies under the pointer, in words."""
+
+    _document: Document
+    _label: Label
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__("STAGE")
+        self._editor = editor
+        self._true_aspect = self._file_boundaries = False
+        self._boundaries = True
+        self._contrast = (0.0, 0.0)
+        self._pointer: QPointF | None = None
+        self._hovered: str | None = None
+        self._panning = False
+        self._wheel = 0
+        editor.changed.connect(self.redraw)
+
+    def show_document(self, document: Document) -> None:
+        self._document = document
+        document.stepped.connect(self._show_bscan)
+        document.changed.connect(self._show_label)
+        self._show_bscan()
+        self.fit()
+
+    def redraw(self) -> None:
+        self.viewport().update()
+
+    def show_overlays(self, boundaries: bool, file_boundaries: bool) -> None:
+        self._boundaries, self._file_boundaries = boundaries, file_boundaries
+        self.redraw()
+
+    def set_contrast(self, brightness: float, contrast: float) -> None:
+        """Both run from -1 to 1, and 0 is the scan as it came."""
+        self._contrast = brightness, contrast
+        if self.image.image is not None:
+            self.image.setLevels(self._levels())
+
+    def set_true_aspect(self, true_aspect: bool) -> None:
+        self._true_aspect = true_aspect
+        self.fit()
+
+    def fit(self) -> None:
+        """Show the whole width, and in depth the retina with some room around it."""
+        (_, depth, width), spacing = self._document.scan.voxels.shape, self._document.scan.spacing
+        top, bottom = self._document.retina_rows
+        height = min(max(1.35 * (bottom - top), 0.62 * depth), depth)
+        top = float(np.clip((top + bottom - height) / 2, 0, depth - height))
+        if self._true_aspect and spacing.lateral and spacing.axial:
+            self.box.setAspectLocked(True, spacing.lateral / spacing.axial)
+        else:
+            self.box.setAspectLocked(False)
+        self.box.setRange(QRectF(-0.5, top - 0.5, width, height))
+
+    def zoom(self, factor: float, position: QPointF | None = None) -> None:
+        """Magnify about a point of the widget, between the whole scan four times over and a few A-scans."""
+        width = self.box.viewRect().width()
+        scale = float(np.clip(width / factor, 8, max(4 * self._document.scan.voxels.shape[2], width))) / width
+        self.box.scaleBy((scale, scale), None if position is None else self.to_image(position))
+        self.redraw()
+
+    def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
+        to_widget, editor, scan = self.to_widget(), self._editor, self._document.scan
+        label = editor.preview or self._label
+        if self._file_boundaries:
+            for name, rows in zip(scan.boundaries.names, scan.boundaries.rows[:, self._document.bscan], strict=True):
+                if name not in editor.hidden:
+                    draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=True, dotted=True)
+        if self._boundaries:
+            active = (self._hovered or editor.selected) if editor.enabled else None
+            for name, rows in zip(label.names, label.rows, strict=True):
+                if name not in editor.hidden:
+                    draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=name == active)
+        draw_scale_bars(painter, to_widget, self.height(), scan.spacing)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.accept()
+        turn = event.angleDelta().y()
+        if self._editor.preview:
+            return
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.zoom(1.25 ** (turn / _NOTCH), event.position())
+            return
+        self._wheel += turn  # a touchpad sends a notch in many small parts
+        notches = int(self._wheel / _NOTCH)
+        self._wheel -= notches * _NOTCH
+        self._document.go_to(self._document.bscan - notches)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._editor.preview:
+            return
+        self._pointer = event.position()
+        if event.button() == Qt.MouseButton.LeftButton and (name := self._target(event.position())):
+            self._editor.begin(self._document, name, self.to_image(event.position()))
+        else:
+            self._panning = True
+            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.to_image(event.position())
+        if before := self._editor.preview:
+            self._editor.extend(point)
+            self._redraw_difference(before, self._editor.preview)
+        elif self._panning and self._pointer is not None:
+            self.box.translateBy(np.subtract(self.to_image(self._pointer), point))
+            self.redraw()
+        else:
+            self._hover(event.position())
+        self._pointer = event.position()
+        self._report()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._editor.finish()
+        self._panning = False
+        self._hover(event.position())
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = self._hovered = None
+        self._report()
+        self.redraw()
+
+    def _show_bscan(self) -> None:
+        self.image.setImage(self._document.scan.voxels[self._document.bscan], levels=self._levels())
+        self._show_label(self._document.bscan)
+
+    def _show_label(self, bscan: int) -> None:
+        if bscan == self._document.bscan:
+            self._label, self._hovered = self._document.label, None
+            self._report()
+            self.redraw()
+
+    def _levels(self) -> tuple[float, float]:
+        (low, high), (brightness, contrast) = self._document.grey_range, self._contrast
+        middle, half = low + (high - low) * (0.5 - 0.4 * brightness), (high - low) / 2 * 3**-contrast
+        return middle - half, middle + half
+
+    def _target(self, position: QPointF) -> str | None:
+        if not self._boundaries:
+            return None
+        return self._editor.target(self._label, *self.to_image(position), self.to_widget().m22())
+
+    def _hover(self, position: QPointF) -> None:
+        hovered = self._target(position)
+        tool = Qt.CursorShape.SizeVerCursor if self._editor.tool == "drag" else Qt.CursorShape.CrossCursor
+        self.viewport().setCursor(tool if hovered else Qt.CursorShape.ArrowCursor)
+        if hovered != self._hovered:
+            self._hovered = hovered
+            self.redraw()
+
+    def _redraw_difference(self, before: Label, after: Label) -> None:
+        """Repaint only where the curves moved, which keeps a drag quick in a large window."""
+        both = np.stack([before.rows, after.rows])
+        moved = (before.rows != after.rows) & np.isfinite(both).any(0)
+        if moved.any():
+            columns = np.flatnonzero(moved.any(0))
+            left, right = max(columns[0] - 1, 0), columns[-1] + 1
+            rows = both[:, moved.any(1), left : right + 1]
+            area = QRectF(QPointF(left, np.nanmin(rows)), QPointF(right, np.nanmax(rows)))
+            self.viewport().update(self.to_widget().mapRect(area).toAlignedRect().adjusted(-3, -3, 3, 3))
+
+    def _report(self) -> None:
+        label, text = self._editor.preview or self._label, ""
+        if self._pointer is not None:
+            text = readout(self._document.scan, self._document.bscan, label, *self.to_image(self._pointer))
+        self.pointed.emit(text)

@@ -1,0 +1,227 @@
+"""The main window: it lays out the parts, and joins each action to what it does."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBar
+
+from octviewer.core.case import Status
+from octviewer.gui import dialogs
+from octviewer.gui.actions import ENTRIES, build_actions
+from octviewer.gui.editor import Editor
+from octviewer.gui.messages import Banner, StatusBar
+from octviewer.gui.recent import RecentMenu
+from octviewer.gui.side_panel import SidePanel
+from octviewer.gui.stage import Stage
+from octviewer.gui.welcome import welcome_page
+from octviewer.gui.widgets import boxed, button, label, row
+from octviewer.gui.worklist import Worklist
+from octviewer.state.document import Document
+from octviewer.state.session import SEGMENTING, Session
+
+
+class Window(QMainWindow):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self.editor = session, Editor()
+        self.commands = build_actions(self)
+        self.recent = RecentMenu(self, session.open)
+        self.commands["recent"].setMenu(self.recent)
+        self.worklist = Worklist(session)
+        self.stage, self.side = Stage(self.commands, self.editor), SidePanel(self.commands, self.editor)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(welcome_page(self.commands))
+        self._pages.addWidget(self.stage)
+        self.banner = Banner(self._pages)
+        self.setCentralWidget(boxed(row(self.worklist, self._pages, self.side, spacing=0)))
+        self.status = StatusBar(session, self.banner)
+        self.setStatusBar(self.status)
+        self.synthetic, self.facts, self.device = label("SYNTHETIC", "badge"), label(), label(style="muted")
+        self.addToolBar(self._toolbar())
+        self.side.hide()
+        self.synthetic.hide()
+        for name in ("review", "drag", "boundaries"):
+            self.commands[name].setChecked(True)
+        self._connect()
+        self._refresh()
+        self.setWindowTitle("octviewer")
+        self.setAcceptDrops(True)
+        self.resize(QSize(1400, 900).boundedTo(self.screen().availableSize()))
+
+    @property
+    def document(self) -> Document:
+        """The open scan. Actions that use it are disabled until there is one."""
+        assert self.session.document
+        return self.session.document
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.session.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.banner.place()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.editor.finish()
+        choices = QMessageBox.StandardButton
+        if not self.session.settle():
+            text = "Some changes could not be saved. Free some disk space and close again, or discard them."
+            answer = QMessageBox.warning(self, "Not saved", text, choices.Discard | choices.Cancel, choices.Cancel)
+            if answer != choices.Discard:
+                event.ignore()
+                return
+        self.session.close()
+
+    def _toolbar(self) -> QToolBar:
+        bar = QToolBar(movable=False)
+        bar.toggleViewAction().setVisible(False)
+        for names, style in ((("open", "segment", "export"), ""), (("review", "annotate"), "tab")):
+            for name in names:
+                bar.addWidget(button(self.commands[name], style, text=True))
+            bar.addSeparator()
+        for name in ("undo", "redo"):
+            bar.addWidget(button(self.commands[name]))
+        bar.addWidget(boxed(row(None, self.synthetic, self.facts, self.device, spacing=12), margins=(0, 0, 6, 0)))
+        return bar
+
+    def _connect(self) -> None:
+        session, view, side = self.session, self.stage.bscan, self.side
+        handlers: dict[str, Callable[[], object]] = {
+            "open": lambda: dialogs.choose_paths(self, self.recent.folder(), False, session.open),
+            "open_folder": lambda: dialogs.choose_paths(self, self.recent.folder(), True, session.open),
+            "demo": session.open_demo,
+            "segment": session.segment,
+            "export": lambda: dialogs.show(dialogs.ExportDialog(self, session, self.document)),
+            "grader": self._ask_grader,
+            "quit": self.close,
+            "undo": lambda: self.document.undo(),
+            "redo": lambda: self.document.redo(),
+            "drag": partial(self._take_tool, "drag"),
+            "redraw": partial(self._take_tool, "redraw"),
+            "narrower": lambda: side.radius.setValue(round(side.radius.value() / 1.3)),
+            "wider": lambda: side.radius.setValue(round(side.radius.value() * 1.3)),
+            "approve": lambda: self.document.approve(not self.document.label.approved),
+            "approve_next": self._approve_and_step,
+            "revert": lambda: self.document.revert(),
+            "review": self._switch_workspace,
+            "annotate": self._switch_workspace,
+            "previous": lambda: self.document.go_to(self.document.bscan - 1),
+            "next": lambda: self.document.go_to(self.document.bscan + 1),
+            "first": lambda: self.document.go_to(0),
+            "last": lambda: self.document.go_to(len(self.document.scan.voxels)),
+            "previous_scan": partial(self.worklist.step, -1),
+            "next_scan": partial(self.worklist.step, 1),
+            "zoom_in": partial(view.zoom, 1.25),
+            "zoom_out": partial(view.zoom, 0.8),
+            "fit": view.fit,
+            "aspect": lambda: view.set_true_aspect(self.commands["aspect"].isChecked()),
+            "reset_contrast": side.reset_contrast,
+            "boundaries": self._show_overlays,
+            "file_boundaries": self._show_overlays,
+            "help": partial(dialogs.show_shortcuts, self),
+        }
+        for name, handler in handlers.items():
+            self.commands[name].triggered.connect(lambda *, handler=handler: self._run(handler))
+        self.commands["abandon"].triggered.connect(self.editor.abandon)
+        for index in range(10):
+            QShortcut(QKeySequence(str((index + 1) % 10)), self, partial(side.boundaries.choose, index))
+        for slider in (side.brightness, side.contrast):
+            slider.valueChanged.connect(self._show_contrast)
+        view.pointed.connect(self.status.readout.setText)
+        session.opened.connect(self._show_document)
+        session.told.connect(self._tell)
+        session.failed.connect(self.banner.warn)
+        session.device_found.connect(self._show_device)
+        session.series_needed.connect(self._ask_series)
+        session.jobs.changed.connect(self._refresh)
+
+    def _run(self, handler: Callable[[], object]) -> None:
+        self.editor.finish()  # a key pressed in the middle of a stroke keeps what was drawn
+        handler()
+
+    def _show_document(self, document: Document) -> None:
+        self.editor.finish()
+        scan = document.scan
+        self.stage.show_document(document)
+        self.side.show_document(document)
+        self.side.reset_contrast()
+        document.stepped.connect(self._refresh)
+        document.changed.connect(self._refresh)
+        self.side.show()
+        self._pages.setCurrentWidget(self.stage)
+        self.banner.hide()
+        self.status.saving.clear()
+        self.synthetic.setVisible(scan.synthetic)
+        facts = [scan.eye, scan.scanner, scan.region, scan.pattern, " × ".join(map(str, scan.voxels.shape))]
+        self.facts.setText("  ·  ".join(filter(None, facts)))
+        self.facts.setToolTip(f"Spacing in µm: {scan.spacing.describe()}")
+        # Qt reads "[*]" in a title as a placeholder, and "[*][*]" as the text itself.
+        self.setWindowTitle(
+            f"{document.store.scan_path.name} · {document.store.grader} · octviewer".replace("[*]", "[*][*]")
+        )
+        self.recent.add(document.store.scan_path)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Bring the actions and the labels into line with the session."""
+        document = self.session.document
+        met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
+        possible: dict[str, object] = {}
+        if document:
+            shown, spacing = document.label, document.scan.spacing
+            possible = {
+                "segment": SEGMENTING not in self.session.jobs.running,
+                "undo": document.history.done,
+                "redo": document.history.undone,
+                "approve": shown.status is not Status.EMPTY,
+                "revert": document.bscan in document.case.labels,
+                "aspect": spacing.axial and spacing.lateral,
+                "file_boundaries": document.scan.boundaries,
+            }
+            self.commands["approve"].setChecked(shown.approved)
+            self.stage.show_status(document.bscan)
+            self.side.boundaries.show_names(shown.names)
+            self.status.show_saving()
+        for name, action in self.commands.items():
+            action.setEnabled(met[ENTRIES[name].needs] and bool(possible.get(name, True)))
+
+    def _switch_workspace(self) -> None:
+        self.editor.enabled = self.commands["annotate"].isChecked()
+        self.editor.changed.emit()
+        self._refresh()
+
+    def _take_tool(self, tool: Literal["drag", "redraw"]) -> None:
+        self.editor.tool = tool
+        self.editor.changed.emit()
+
+    def _approve_and_step(self) -> None:
+        self.document.approve()
+        self.document.go_to(self.document.bscan + 1)
+
+    def _show_overlays(self) -> None:
+        self.stage.bscan.show_overlays(*(self.commands[name].isChecked() for name in ("boundaries", "file_boundaries")))
+
+    def _show_contrast(self) -> None:
+        self.stage.bscan.set_contrast(self.side.brightness.value() / 100, self.side.contrast.value() / 100)
+
+    def _show_device(self, name: str) -> None:
+        self.device.setText(f"Model on {name}")
+
+    def _tell(self, text: str) -> None:
+        self.banner.tell(text)
+
+    def _ask_grader(self) -> None:
+        store = self.document.store
+        names = list(dict.fromkeys([store.grader, *store.gradings()]))
+        question = "Whose corrections do you want to see and edit? Type a new name to start afresh."
+        dialogs.choose_name(self, "Change grader", question, names, self.session.change_grader, editable=True)
+
+    def _ask_series(self, path: Path, names: list[str]) -> None:
+        question = "This file holds several arrays. Which is the scan?"
+        dialogs.choose_name(self, "Choose a series", question, names, partial(self.session.open, [path]))

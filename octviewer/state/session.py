@@ -1,0 +1,166 @@
+"""Everything that the window can do, without the window."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from psygnal import Signal
+
+from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries
+from octviewer.core.scan import Scan
+from octviewer.io.case_store import open_case
+from octviewer.io.exporting import exporting
+from octviewer.io.readers import read, scans_in
+from octviewer.state.autosave import Autosave
+from octviewer.state.document import Document
+from octviewer.state.jobs import Jobs, Post, Steps
+from octviewer.state.segmenting import Segmenting
+from octviewer.state.worker import Worker
+
+OPENING, SEGMENTING, EXPORTING = "Opening", "Segmenting", "Exporting"
+
+
+class Session:
+    opened = Signal(Document)
+    listed = Signal()
+    told = Signal(str)
+    failed = Signal(OctviewerError)
+    device_found = Signal(str)
+    series_needed = Signal(Path, list)
+
+    def __init__(
+        self, post: Post, grader: str | None = None, model: str | None = None, axes: str | None = None
+    ) -> None:
+        self.grader, self._model, self._axes = grader, model, axes
+        self.document: Document | None = None
+        self.worklist: list[Path] = []
+        self.jobs, self.autosave, self.worker = Jobs(post), Autosave(post), Worker()
+        self.jobs.failed.connect(self.failed.emit)
+        self.autosave.saved.connect(self._report_save)
+        self._said_where = self._said_contested = False
+
+    def open(self, paths: Sequence[Path], series: str | None = None) -> None:
+        """Open a scan; or list several, or a folder's, and open the first. A failure leaves the open scan as it is."""
+        self.jobs.start(OPENING, self._opening(paths, series))
+
+    def open_demo(self) -> None:
+        self.jobs.start("Making synthetic eyes", self._demo())
+
+    def change_grader(self, grader: str) -> None:
+        self.grader = grader
+        if self.document:
+            self.jobs.cancel(SEGMENTING)
+            self.jobs.start(OPENING, self._loading(self.document.scan, afresh=True))
+
+    def segment(self) -> None:
+        if self.document and SEGMENTING not in self.jobs.running:
+            run = Segmenting(self.document, self.worker, self._model)
+            self.jobs.start(SEGMENTING, self._segmenting(run), run.finish)
+
+    def export(self, out: Path, format: str, include_unreviewed: bool, whole_worklist: bool) -> None:
+        if self.document:
+            self.jobs.start(EXPORTING, self._exporting(self.document, out, format, include_unreviewed, whole_worklist))
+
+    def settle(self) -> bool:
+        """Stop all work, and say whether everything is on disk."""
+        self.jobs.close()
+        return self.autosave.flush()
+
+    def close(self) -> None:
+        self.settle()
+        self.worker.stop()
+        self.autosave.close()
+
+    def _opening(self, paths: Sequence[Path], series: str | None) -> Steps:
+        files = [file.resolve() for path in paths for file in (scans_in(path) if path.is_dir() else [path])]
+        if not files:
+            raise ReadError(f"There are no scans in {paths[0]}.")
+        if len(files) > 1:
+            yield partial(self._list, files)
+        try:
+            scan = read(files[0], series=series, axes=self._axes)
+        except ReadError as error:
+            if not isinstance(error.__cause__, SeveralSeries):
+                raise
+            yield partial(self.series_needed.emit, files[0], error.__cause__.names)
+        else:
+            yield from self._loading(scan)
+
+    def _loading(self, scan: Scan, afresh: bool = False) -> Steps:
+        self.autosave.flush()
+        yield partial(self._show, Document(scan, self.grader, self.autosave), afresh)
+
+    def _show(self, document: Document, afresh: bool) -> None:
+        old = self.document
+        if old and not self.autosave.flush():
+            self.failed.emit(CaseError("The open scan has changes that could not be saved yet, so it stays open."))
+            return
+        if old and old.store.beside == document.store.beside and not afresh:
+            return  # opening it again must not cost the undo history, or edits made meanwhile
+        self.jobs.cancel(SEGMENTING)
+        self.document = document
+        self._said_where = self._said_contested = False
+        if document.store.scan_path not in self.worklist:
+            self._list([document.store.scan_path])
+        self.opened.emit(document)
+        if others := document.store.other_graders:
+            self.told.emit(
+                f"This scan also has corrections by {', '.join(others)}. To see them, use File > Change grader."
+            )
+        elif document.store.has_other_versions():
+            self.told.emit(
+                "This file has changed since it was labelled, or was read as another series, so those labels are "
+                f"not shown. They are kept in {document.store.beside.parent}"
+            )
+
+    def _list(self, files: list[Path]) -> None:
+        self.worklist = files
+        self.listed.emit()
+
+    def _demo(self) -> Steps:
+        from octviewer.state.demo import EYES, demo_files  # the phantom needs scipy, which is slow to import
+
+        files = []
+        yield 0, len(EYES)
+        for path in demo_files():
+            files.append(path)
+            yield partial(self._list, files.copy())
+            if len(files) == 1:
+                yield partial(self.open, [path])
+            yield len(files), len(EYES)
+
+    def _segmenting(self, run: Segmenting) -> Steps:
+        yield partial(self.device_found.emit, self.worker.call("octviewer.models.device:device_name"))
+        yield from run.steps()
+
+    def _exporting(self, document: Document, out: Path, format: str, unreviewed: bool, whole_worklist: bool) -> Steps:
+        others = [path for path in self.worklist if path != document.store.scan_path] if whole_worklist else []
+        problems = []
+        self.autosave.flush()
+        with exporting(out, format, unreviewed) as batch:
+            batch.add(document.snapshot())
+            for done, path in enumerate(others, 1):
+                yield done, len(others) + 1
+                try:
+                    batch.add(open_case(read(path, axes=self._axes), self.grader))
+                except OctviewerError as error:
+                    problems.append(str(error))
+            yield len(others) + 1, len(others) + 1  # the last chance to cancel
+        report = f"Exported {batch.summary()} to {out}"
+        if problems:
+            raise OctviewerError("\n".join([report, f"{len(problems)} left out:", *problems[:5]]))
+        yield partial(self.told.emit, report)
+
+    def _report_save(self, path: Path) -> None:
+        if self.document is None:
+            return
+        store = self.document.store
+        if path.parent == store.private and not self._said_where:
+            self._said_where = True
+            self.told.emit(f"The scan's folder cannot be written to, so your work is saved in {path.parent}")
+        if store.contested and not self._said_contested:
+            self._said_contested = True
+            self.told.emit(
+                "Another window is correcting this scan too. Both versions are kept; "
+                "File > Change grader switches between them."
+            )
