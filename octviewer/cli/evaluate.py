@@ -1,15 +1,20 @@
 import json
+from pathlib import Path
 
-import typer
+import click
 
-from octviewer.cli.shared import Device, Json, Model, Scans, files_of
+from octviewer.cli.shared import device_option, files_of, json_option, model_option, scans_argument
 from octviewer.core.errors import OctviewerError
 
-app = typer.Typer(help="Measure a model's accuracy.", no_args_is_help=True)
+evaluate = click.Group("evaluate", help="Measure a model's accuracy.")
 
 
-@app.command()
-def boundaries(scans: Scans, model: Model = None, device: Device = None, as_json: Json = False) -> None:
+@evaluate.command()
+@scans_argument
+@model_option
+@device_option
+@json_option
+def boundaries(scans: list[Path], model: str | None, device: str | None, as_json: bool) -> None:
     """The mean absolute distance (MAD) from the boundaries in the scans' own files, over all graded points."""
     import numpy as np
 
@@ -32,4 +37,4 @@ def boundaries(scans: Scans, model: Model = None, device: Device = None, as_json
         raise OctviewerError("The scans have none of the model's boundaries.")
     errors["all"] = [error for values in errors.values() for error in values]
     mad = {name: round(float(np.mean(values)), 3) for name, values in errors.items()}
-    typer.echo(json.dumps({"mad_um": mad}) if as_json else "\n".join(f"{k:10}{v:6.2f} um" for k, v in mad.items()))
+    click.echo(json.dumps({"mad_um": mad}) if as_json else "\n".join(f"{k:10}{v:6.2f} um" for k, v in mad.items()))

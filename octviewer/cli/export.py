@@ -1,21 +1,27 @@
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from octviewer.cli.shared import Axes, Grader, Scans, Series, for_each
+from octviewer.cli.shared import PATH, axes_option, for_each, scans_argument, series_option
 
 
+@click.command()
+@scans_argument
+@click.option("--out", required=True, type=PATH, help="The folder to write into. Nothing in it is replaced.")
+@click.option("--format", default="npz", help="npz, hdf5 or tiff.")
+@click.option("--include-unreviewed", is_flag=True, help="Also export B-scans that nobody approved.")
+@click.option("--grader", help="Whose corrections to use, where several people graded a scan.")
+@series_option
+@axes_option
 def export(
-    scans: Scans,
-    out: Annotated[Path, typer.Option(help="The folder to write into. Nothing in it is replaced.")],
-    format: Annotated[str, typer.Option(help="npz, hdf5 or tiff.")] = "npz",
-    include_unreviewed: Annotated[
-        bool, typer.Option("--include-unreviewed", help="Also export B-scans that nobody approved.")
-    ] = False,
-    grader: Grader = None,
-    series: Series = None,
-    axes: Axes = None,
+    scans: list[Path],
+    out: Path,
+    format: str,
+    include_unreviewed: bool,
+    grader: str | None,
+    series: str | None,
+    axes: str | None,
 ) -> None:
     """Export the approved B-scans with their labels, under pseudonyms, with a manifest."""
     from octviewer.io.case_store import open_case
@@ -24,11 +30,11 @@ def export(
 
     def export_one(path: Path) -> None:
         if not batch.add(open_case(read(path, series=series, axes=axes), grader)):
-            typer.echo(
+            click.echo(
                 f"{path.name}: left out, as no B-scan {'has boundaries' if include_unreviewed else 'is approved'}"
             )
 
     with exporting(out, format.lower(), include_unreviewed) as batch:
         code = for_each(scans, export_one)
-    typer.echo(f"Exported {batch.summary()} to {out}")
-    raise typer.Exit(code)
+    click.echo(f"Exported {batch.summary()} to {out}")
+    sys.exit(code)

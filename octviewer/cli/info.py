@@ -1,18 +1,17 @@
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from octviewer.cli.shared import Axes, Json, Series
+from octviewer.cli.shared import PATH, axes_option, json_option, series_option
 
 
-def info(
-    path: Annotated[Path, typer.Argument(metavar="SCAN")],
-    as_json: Json = False,
-    series: Series = None,
-    axes: Axes = None,
-) -> None:
+@click.command()
+@click.argument("path", metavar="SCAN", type=PATH)
+@json_option
+@series_option
+@axes_option
+def info(path: Path, as_json: bool, series: str | None, axes: str | None) -> None:
     """Describe a scan. Nothing that identifies the patient is printed."""
     from octviewer.io.readers import read
 
@@ -21,11 +20,11 @@ def info(
     facts = {"format": scan.source.format, "shape": scan.voxels.shape, "dtype": scan.voxels.dtype.name}
     facts |= scan.facts() | {"boundaries": scan.boundaries.names}
     if as_json:
-        typer.echo(json.dumps(facts))
+        click.echo(json.dumps(facts))
         return
     facts["shape"] = "{} B-scans x {} deep x {} A-scans".format(*scan.voxels.shape)
     facts["spacing_um"] = scan.spacing.describe()
     facts["synthetic"] = "yes" if scan.synthetic else "no"
     facts["boundaries"] = ", ".join(scan.boundaries.names) or "none"
     for name, value in facts.items():
-        typer.echo(f"{name.replace('_um', ' (um)'):14}{value or 'unknown'}")
+        click.echo(f"{name.replace('_um', ' (um)'):14}{value or 'unknown'}")

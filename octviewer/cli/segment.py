@@ -1,11 +1,18 @@
+import sys
 from pathlib import Path
 
-import typer
+import click
 
-from octviewer.cli.shared import Axes, Device, Model, Scans, Series, for_each
+from octviewer.cli.shared import axes_option, device_option, for_each, model_option, scans_argument, series_option
 
 
-def segment(scans: Scans, model: Model = None, device: Device = None, series: Series = None, axes: Axes = None) -> None:
+@click.command()
+@scans_argument
+@model_option
+@device_option
+@series_option
+@axes_option
+def segment(scans: list[Path], model: str | None, device: str | None, series: str | None, axes: str | None) -> None:
     """Find each scan's boundaries and add them to its case. Corrections and approved B-scans stay as they are."""
     from octviewer.io.case_store import CaseStore
     from octviewer.io.readers import read
@@ -14,6 +21,6 @@ def segment(scans: Scans, model: Model = None, device: Device = None, series: Se
     def segment_one(path: Path) -> None:
         scan = read(path, series=series, axes=axes)
         saved = CaseStore(scan).save_prediction(predict(scan, model, device))
-        typer.echo(f"{path.name}: segmented, saved in {saved.parent}")
+        click.echo(f"{path.name}: segmented, saved in {saved.parent}")
 
-    raise typer.Exit(for_each(scans, segment_one))
+    sys.exit(for_each(scans, segment_one))

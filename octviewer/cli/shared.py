@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from octviewer.core.errors import OctviewerError
 
-Scans = Annotated[list[Path], typer.Argument(metavar="SCAN...", help="Scan files, or folders of them.")]
-Series = Annotated[str | None, typer.Option(help="The array to read, where a file has several.")]
-Axes = Annotated[str | None, typer.Option(help="A plain array's axes, if not bscan,depth,ascan.")]
-Model = Annotated[str | None, typer.Option(help="A model's name or folder, in place of the shipped one.")]
-Device = Annotated[str | None, typer.Option(help="cuda, mps or cpu. By default, the best there is.")]
-Grader = Annotated[str | None, typer.Option(help="Whose corrections to use, where several people graded a scan.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+PATH = click.Path(path_type=Path, readable=False)
+
+scans_argument = click.argument("scans", metavar="SCAN...", nargs=-1, required=True, type=PATH)
+series_option = click.option("--series", help="The array to read, where a file has several.")
+axes_option = click.option("--axes", help="A plain array's axes, if not bscan,depth,ascan.")
+model_option = click.option("--model", help="A model's name or folder, in place of the shipped one.")
+device_option = click.option("--device", help="cuda, mps or cpu. By default, the best there is.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def complain(error: OctviewerError) -> None:
-    typer.echo(f"octviewer: {error}", err=True)
+    click.echo(f"octviewer: {error}", err=True)
 
 
 def files_of(paths: Iterable[Path]) -> list[Path]:

@@ -1,22 +1,20 @@
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from octviewer.cli.shared import Device
+from octviewer.cli.shared import PATH, device_option
 
-app = typer.Typer(help="Train a model.", no_args_is_help=True)
+train = click.Group("train", help="Train a model.")
 
 
-@app.command()
-def boundaries(
-    duke: Annotated[Path, typer.Option(help="The folder of Duke DME's Subject_01.mat to Subject_08.mat.")],
-    tian: Annotated[Path, typer.Option(help="The folder of Tian's subject01.npz and so on.")],
-    out: Annotated[Path, typer.Option(help="The new model's folder. A stopped run resumes from it.")],
-    steps: Annotated[int, typer.Option(min=1)] = 20_000,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-    device: Device = None,
-) -> None:
+@train.command()
+@click.option("--duke", required=True, type=PATH, help="The folder of Duke DME's Subject_01.mat to Subject_08.mat.")
+@click.option("--tian", required=True, type=PATH, help="The folder of Tian's subject01.npz and so on.")
+@click.option("--out", required=True, type=PATH, help="The new model's folder. A stopped run resumes from it.")
+@click.option("--steps", default=20_000, type=click.IntRange(1))
+@click.option("--seed", default=0, type=click.IntRange(0))
+@device_option
+def boundaries(duke: Path, tian: Path, out: Path, steps: int, seed: int, device: str | None) -> None:
     """Train the shipped boundary model afresh."""
     from octviewer.models.card import MODELS, BoundaryCard, load_card
     from octviewer.models.datasets import duke_training_scans, tian_scans
@@ -29,6 +27,6 @@ def boundaries(
     for step, loss in train_boundaries(duke_training_scans(duke) + tian_scans(tian), card, out, steps, seed, device):
         losses.append(loss)
         if step % 250 == 0 or step == steps:
-            typer.echo(f"step {step}/{steps}  loss {sum(losses) / len(losses):.3f}")
+            click.echo(f"step {step}/{steps}  loss {sum(losses) / len(losses):.3f}")
             losses.clear()
-    typer.echo(f"The model is in {out}.")
+    click.echo(f"The model is in {out}.")

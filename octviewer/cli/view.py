@@ -1,20 +1,22 @@
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from octviewer.cli.shared import Axes, Model, Series
+from octviewer.cli.shared import PATH, axes_option, model_option, series_option
 
 
+@click.command()
+@click.argument("path", metavar="[SCAN | FOLDER]", required=False, type=PATH)
+@click.option("--demo", is_flag=True, help="Open synthetic eyes.")
+@click.option("--grader", help="Whose corrections these are. By default, your login.")
+@model_option
+@series_option
+@axes_option
 def view(
-    path: Annotated[Path | None, typer.Argument(metavar="[SCAN | FOLDER]")] = None,
-    demo: Annotated[bool, typer.Option("--demo", help="Open synthetic eyes.")] = False,
-    grader: Annotated[str | None, typer.Option(help="Whose corrections these are. By default, your login.")] = None,
-    model: Model = None,
-    series: Series = None,
-    axes: Axes = None,
+    path: Path | None, demo: bool, grader: str | None, model: str | None, series: str | None, axes: str | None
 ) -> None:
     """Open the window. The word "view" may be left out."""
     from octviewer.gui.app import run
 
-    raise typer.Exit(run(path, demo=demo, grader=grader, model=model, series=series, axes=axes))
+    sys.exit(run(path, demo=demo, grader=grader, model=model, series=series, axes=axes))

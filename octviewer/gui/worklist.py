@@ -26,6 +26,7 @@ class Worklist(QFrame):
         self._wanted = 0
         self.hide()
         session.listed.connect(self._fill)
+        session.opened.connect(self._follow_open_scan)
         session.jobs.changed.connect(self._mark_open_scan)
 
     def step(self, by: int) -> None:
@@ -41,6 +42,9 @@ class Worklist(QFrame):
         self.list.clear()
         self.list.addItems([path.name for path in self._session.worklist])
         self.setVisible(self.list.count() > 1)
+        self._follow_open_scan()
+
+    def _follow_open_scan(self) -> None:
         self._wanted = max(self._open_index(), 0)
         self._mark_open_scan()
 

@@ -39,7 +39,8 @@ def _bump(distance: Floats, width: float) -> Floats:
 
 def _step(value: Floats, start: float, end: float) -> Floats:
     share = np.clip((value - start) / (end - start), 0, 1)
-    return share * share * (3 - 2 * share)
+    eased: Floats = share * share * (3 - 2 * share)
+    return eased
 
 
 class Anatomy:

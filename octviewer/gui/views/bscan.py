@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from octviewer.core.case import Label
 from octviewer.gui.editor import Editor
 from octviewer.gui.theme import boundary_colour
-from octviewer.gui.views.image_view import ImageView
+from octviewer.gui.views.image_view import ImageView, grey_image
 from octviewer.gui.views.overlays import draw_boundary, draw_scale_bars
 from octviewer.measures.readout import readout
 from octviewer.state.document import Document
@@ -32,6 +32,7 @@ class BscanView(ImageView):
         self._hovered: str | None = None
         self._panning = False
         self._wheel = 0
+        self.setMouseTracking(True)
         editor.changed.connect(self.redraw)
 
     def show_document(self, document: Document) -> None:
@@ -41,9 +42,6 @@ class BscanView(ImageView):
         self._show_bscan()
         self.fit()
 
-    def redraw(self) -> None:
-        self.viewport().update()
-
     def show_overlays(self, boundaries: bool, file_boundaries: bool) -> None:
         self._boundaries, self._file_boundaries = boundaries, file_boundaries
         self.redraw()
@@ -51,8 +49,7 @@ class BscanView(ImageView):
     def set_contrast(self, brightness: float, contrast: float) -> None:
         """Both run from -1 to 1, and 0 is the scan as it came."""
         self._contrast = brightness, contrast
-        if self.image.image is not None:
-            self.image.setLevels(self._levels())
+        self._show_bscan()
 
     def set_true_aspect(self, true_aspect: bool) -> None:
         self._true_aspect = true_aspect
@@ -64,17 +61,17 @@ class BscanView(ImageView):
         top, bottom = self._document.retina_rows
         height = min(max(1.35 * (bottom - top), 0.62 * depth), depth)
         top = float(np.clip((top + bottom - height) / 2, 0, depth - height))
-        if self._true_aspect and spacing.lateral and spacing.axial:
-            self.box.setAspectLocked(True, spacing.lateral / spacing.axial)
-        else:
-            self.box.setAspectLocked(False)
-        self.box.setRange(QRectF(-0.5, top - 0.5, width, height))
+        self.area = QRectF(-0.5, top - 0.5, width, height)
+        self.aspect = (
+            spacing.lateral / spacing.axial if self._true_aspect and spacing.lateral and spacing.axial else None
+        )
+        self.redraw()
 
     def zoom(self, factor: float, position: QPointF | None = None) -> None:
         """Magnify about a point of the widget, between the whole scan four times over and a few A-scans."""
-        width = self.box.viewRect().width()
+        width, centre = self.area.width(), self.area.center() if position is None else self.to_image(position)
         scale = float(np.clip(width / factor, 8, max(4 * self._document.scan.voxels.shape[2], width))) / width
-        self.box.scaleBy((scale, scale), None if position is None else self.to_image(position))
+        self.area = QRectF(centre + (self.area.topLeft() - centre) * scale, self.area.size() * scale)
         self.redraw()
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
@@ -109,21 +106,20 @@ class BscanView(ImageView):
             return
         self._pointer = event.position()
         if event.button() == Qt.MouseButton.LeftButton and (name := self._target(event.position())):
-            self._editor.begin(self._document, name, self.to_image(event.position()))
+            self._editor.begin(self._document, name, self._pixel(event.position()))
         else:
             self._panning = True
-            self.viewport().setCursor(Qt.CursorShape.ClosedHandCursor)
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point = self.to_image(event.position())
         if before := self._editor.preview:
-            self._editor.extend(point)
+            self._editor.extend(self._pixel(event.position()))
             self._redraw_difference(before, self._editor.preview)
         elif self._panning and self._pointer is not None:
-            self.box.translateBy(np.subtract(self.to_image(self._pointer), point))
+            self.area.translate(self.to_image(self._pointer) - self.to_image(event.position()))
             self.redraw()
         else:
             self._hover(event.position())
@@ -142,7 +138,7 @@ class BscanView(ImageView):
         self.redraw()
 
     def _show_bscan(self) -> None:
-        self.image.setImage(self._document.scan.voxels[self._document.bscan], levels=self._levels())
+        self.image = grey_image(self._document.scan.voxels[self._document.bscan], *self._levels())
         self._show_label(self._document.bscan)
 
     def _show_label(self, bscan: int) -> None:
@@ -156,15 +152,19 @@ class BscanView(ImageView):
         middle, half = low + (high - low) * (0.5 - 0.4 * brightness), (high - low) / 2 * 3**-contrast
         return middle - half, middle + half
 
+    def _pixel(self, position: QPointF) -> tuple[float, float]:
+        point = self.to_image(position)
+        return point.x(), point.y()
+
     def _target(self, position: QPointF) -> str | None:
         if not self._boundaries:
             return None
-        return self._editor.target(self._label, *self.to_image(position), self.to_widget().m22())
+        return self._editor.target(self._label, *self._pixel(position), self.to_widget().m22())
 
     def _hover(self, position: QPointF) -> None:
         hovered = self._target(position)
         tool = Qt.CursorShape.SizeVerCursor if self._editor.tool == "drag" else Qt.CursorShape.CrossCursor
-        self.viewport().setCursor(tool if hovered else Qt.CursorShape.ArrowCursor)
+        self.setCursor(tool if hovered else Qt.CursorShape.ArrowCursor)
         if hovered != self._hovered:
             self._hovered = hovered
             self.redraw()
@@ -178,10 +178,10 @@ class BscanView(ImageView):
             left, right = max(columns[0] - 1, 0), columns[-1] + 1
             rows = both[:, moved.any(1), left : right + 1]
             area = QRectF(QPointF(left, np.nanmin(rows)), QPointF(right, np.nanmax(rows)))
-            self.viewport().update(self.to_widget().mapRect(area).toAlignedRect().adjusted(-3, -3, 3, 3))
+            self.update(self.to_widget().mapRect(area).toAlignedRect().adjusted(-3, -3, 3, 3))
 
     def _report(self) -> None:
         label, text = self._editor.preview or self._label, ""
         if self._pointer is not None:
-            text = readout(self._document.scan, self._document.bscan, label, *self.to_image(self._pointer))
+            text = readout(self._document.scan, self._document.bscan, label, *self._pixel(self._pointer))
         self.pointed.emit(text)

@@ -2,10 +2,10 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from octviewer.gui.theme import colour
-from octviewer.gui.views.image_view import ImageView
+from octviewer.gui.views.image_view import ImageView, grey_image
 from octviewer.state.document import Document
 
 
@@ -21,15 +21,13 @@ class EnFaceView(ImageView):
         self._document = document
         scan, (bscans, ascans) = document.scan, document.en_face.shape
         spread = float(np.median(np.abs(document.en_face))) or 1  # about each B-scan's median, which is 0
-        self.image.setImage(document.en_face, levels=(-7 * spread, 6 * spread))
-        self.box.invertY(scan.orientation != "inferior-first")  # superior is up
+        self.image = grey_image(document.en_face, -7 * spread, 6 * spread)
+        self.upside_down = scan.orientation == "inferior-first"  # superior is up
         lateral, between = scan.spacing.lateral, scan.spacing.bscan
-        self.box.setAspectLocked(True, lateral / between if lateral and between else bscans / ascans)
-        self.box.setRange(QRectF(-0.5, -0.5, ascans, bscans))
+        self.aspect = lateral / between if lateral and between else bscans / ascans
+        self.area = QRectF(-0.5, -0.5, ascans, bscans)
         document.stepped.connect(self.redraw)
-
-    def redraw(self) -> None:
-        self.viewport().update()
+        self.update()
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         to_widget, bscan, ascans = self.to_widget(), self._document.bscan, self._document.en_face.shape[1]
@@ -40,8 +38,4 @@ class EnFaceView(ImageView):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if event.buttons() & Qt.MouseButton.LeftButton:
-            self._document.go_to(round(self.to_image(event.position())[1]))
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+        self._document.go_to(round(self.to_image(event.position()).y()))

@@ -1,42 +1,65 @@
-"""What the B-scan and the en face view share: an image whose pixel centres lie at whole numbers."""
+"""What the B-scan and the en face view share: a grey image whose pixel centres lie at whole numbers.
+
+They paint with QPainter alone. Importing pyqtgraph would add a third to the time before the first B-scan.
+"""
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QTransform
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QTransform
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from octviewer.core.arrays import Pixels
 from octviewer.gui.theme import colour
 
 
-class ImageView(pg.GraphicsView):  # type: ignore[misc]
-    """Subclasses handle the mouse themselves, and draw over the image in `paint_over`."""
+def grey_image(pixels: Pixels, black: float, white: float) -> QImage:
+    """As 32-bit colour, which Qt scales several times faster than grey."""
+    if pixels.dtype != np.uint8 or (black, white) != (0, 255):
+        pixels = ((pixels.astype(np.float32) - black) * (255 / (white - black)) + 0.5).clip(0, 255)
+    grey = np.ascontiguousarray(pixels, np.uint8)
+    image = QImage(grey.data, grey.shape[1], grey.shape[0], grey.shape[1], QImage.Format.Format_Grayscale8)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+class ImageView(QWidget):
+    """Shows `area` of `image`. With an `aspect`, a pixel's width over its height, it shows more where there is room."""
 
     def __init__(self, background: str) -> None:
-        super().__init__(background=colour(background))
-        self.box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False, defaultPadding=0)
-        self.box.disableAutoRange()
-        self.image = pg.ImageItem(axisOrder="row-major")
-        self.image.setPos(-0.5, -0.5)
-        self.box.addItem(self.image)
-        self.setCentralItem(self.box)
-        self.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAcceptDrops(False)  # a dropped file is the window's
+        super().__init__()
+        self.image = QImage()
+        self.area = QRectF(0, 0, 1, 1)
+        self.aspect: float | None = None
+        self.upside_down = False
+        self._background = colour(background)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def redraw(self) -> None:
+        self.update()
 
     def to_widget(self) -> QTransform:
         """From (column, row) to the widget's coordinates."""
-        self.box.updateMatrix()
-        transform: QTransform = self.box.childGroup.sceneTransform() * self.viewportTransform()
-        return transform
+        across, down = self.width() / self.area.width(), self.height() / self.area.height()
+        if self.aspect:
+            down = min(down, across / self.aspect)
+            across = down * self.aspect
+        centre = self.area.center()
+        transform = QTransform.fromTranslate(self.width() / 2, self.height() / 2)
+        return transform.scale(across, -down if self.upside_down else down).translate(-centre.x(), -centre.y())
 
-    def to_image(self, position: QPointF) -> tuple[float, float]:
-        point = self.to_widget().inverted()[0].map(position)
-        return point.x(), point.y()
+    def to_image(self, position: QPointF) -> QPointF:
+        return self.to_widget().inverted()[0].map(position)
 
-    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
-        if isinstance(self.image.image, np.ndarray):
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.paint_over(painter, exposed)
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(event.rect(), self._background)
+            if not self.image.isNull():
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.setTransform(self.to_widget())
+                painter.drawImage(QPointF(-0.5, -0.5), self.image)
+                painter.resetTransform()
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.paint_over(painter, QRectF(event.rect()))
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         """Draw in the widget's coordinates."""

@@ -3,13 +3,20 @@
 import math
 
 import numpy as np
-import pyqtgraph as pg
+import shiboken6
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
 
-from octviewer.core.arrays import Rows
+from octviewer.core.arrays import Floats, Rows
 from octviewer.core.scan import Spacing
 from octviewer.gui.theme import colour
+
+
+def _polygon(count: int) -> tuple[QPolygonF, Floats]:
+    """A polygon, and its memory as (point, x or y): filling that is far quicker than making each point."""
+    (polygon := QPolygonF()).resize(count)
+    memory = shiboken6.VoidPtr(polygon.data(), 16 * count, True)  # type: ignore[call-arg, arg-type]
+    return polygon, np.frombuffer(memory).reshape(-1, 2)  # type: ignore[call-overload]
 
 
 def draw_boundary(
@@ -28,8 +35,7 @@ def draw_boundary(
     passes = round(ratio * (2 if bold else 1))
     known = np.concatenate([[False], np.isfinite(y), [False]])
     for start, stop in np.flatnonzero(np.diff(known)).reshape(-1, 2):
-        line = pg.functions.create_qpolygonf(stop - start)
-        points = pg.functions.ndarray_from_qpolygonf(line)
+        line, points = _polygon(stop - start)
         points[:, 0] = x[start:stop]
         for number in range(passes):
             points[:, 1] = y[start:stop] + 0.8 * (number - (passes - 1) / 2) / ratio
