@@ -1,0 +1,32 @@
+"""octviewer, started as its command starts it."""
+
+import sys
+
+from probe import WINDOW, Probe
+from PySide6.QtCore import QEventLoop, QPointF
+from PySide6.QtWidgets import QApplication
+
+from octviewer.cli import main
+
+
+def measure(app):
+    (window,) = (each for each in app.topLevelWidgets() if hasattr(each, "session"))
+    window.resize(*WINDOW)
+    while not window.session.document:
+        app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+    document, view = window.session.document, window.stage.bscan
+    probe = Probe(view)
+    window.commands["annotate"].trigger()
+    probe.series("step_ms", lambda _: probe.wheel(-1), lambda: document.bscan)
+    probe.series("revisit_ms", lambda _: probe.wheel(1), lambda: document.bscan)
+    middle = document.scan.voxels.shape[2] // 2
+    window.side.radius.setValue(round(0.4 * middle))  # 40 % of the width moves, as with EyeLab's knots
+    point = view.to_widget().map(QPointF(middle, document.label.rows[0, middle]))
+    probe.drag(point.x(), point.y(), lambda: window.editor.preview.rows.tobytes())
+    probe.report()
+
+
+if __name__ == "__main__":
+    QApplication.exec = measure
+    sys.argv[1] += "/scan.npz"
+    main()

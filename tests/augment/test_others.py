@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+
+from octviewer.augment import AUGMENTATIONS, augment
+from octviewer.augment.anatomy import Thickness
+from octviewer.core.intensity import normalised
+
+
+@pytest.mark.parametrize("name", AUGMENTATIONS.all())
+def test_each_is_pure_and_seeded(eye, name):
+    image, rows = normalised(eye.voxels[3]), eye.boundaries.rows[:, 3]
+    image.flags.writeable = False
+    first, second = (augment(image, rows, [(1, AUGMENTATIONS[name]())], np.random.default_rng(4)) for _ in range(2))
+    assert np.array_equal(first[0], second[0]) and not np.array_equal(first[0], image)
+    assert (np.diff(first[1], axis=0) >= 0).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_thickness_moves_pixels_with_their_boundaries(eye, seed):
+    ramp, rows = np.indices((496, 384), np.float32)[0], eye.boundaries.rows[:, 0]
+    image, moved = augment(ramp, rows, [(1, Thickness(disc_share=0))], np.random.default_rng(seed))
+    assert np.abs(moved - rows).max() > 2
+    came_from = [np.interp(moved[:, x], np.arange(496), image[:, x]) for x in range(384)]
+    assert np.abs(np.transpose(came_from) - rows).max() < 0.5

@@ -1,0 +1,59 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import octviewer as ov
+from octviewer.cli import main
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["octviewer", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def test_info(run, eye_file):
+    code, out, _ = run("info", eye_file, "--json")
+    facts = json.loads(out)
+    assert (code, facts["shape"], facts["eye"], facts["spacing_um"]["lateral"]) == (0, [7, 496, 384], "OD", 15.625)
+    assert "7 B-scans x 496 deep x 384 A-scans" in run("info", eye_file)[1]
+
+
+def test_segment_and_export_give_what_python_does_and_carry_on_past_a_bad_file(run, eye_file, tmp_path):
+    (tmp_path / "A broken.tif").write_bytes(b"II*\0")
+    code, _, errors = run("segment", tmp_path)
+    assert code == 1 and "A broken.tif" in errors
+    code, _, errors = run("export", eye_file, "--out", tmp_path / "out")
+    assert code == 1 and "--include-unreviewed" in errors
+    assert run("export", eye_file, "--format", "NPZ", "--out", tmp_path / "out", "--include-unreviewed")[0] == 0
+    with np.load(next((tmp_path / "out").glob("*.npz"))) as arrays:
+        assert np.array_equal(arrays["rows"], ov.segment(ov.read(eye_file)).rows, equal_nan=True)
+
+
+def test_evaluate(run, eye, eye_file):
+    mad = json.loads(run("evaluate", "boundaries", eye_file, "--json")[1])["mad_um"]
+    expected = np.abs(ov.segment(eye)["ILM"] - eye.boundaries["ILM"]).mean() * eye.spacing.axial
+    assert mad["ILM"] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_mistyped_command_opens_no_window(run):
+    code, _, errors = run("segmnet")
+    assert code == 1 and "--help" in errors
+
+
+def test_info_loads_neither_torch_nor_qt(eye_file):
+    command = [sys.executable, "-X", "importtime", "-m", "octviewer", "info", eye_file]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "numpy" in imports and "torch" not in imports and "PySide6" not in imports
+
+
+def test_every_public_name_loads():
+    assert all(getattr(ov, name).__name__ == name for name in ov.__all__)

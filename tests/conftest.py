@@ -1,0 +1,65 @@
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from octviewer import phantom
+from octviewer.io.named_arrays import to_arrays
+
+os.environ["QT_QPA_PLATFORM"] = os.environ.get("OCTVIEWER_TEST_PLATFORM", "offscreen")
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("OCTVIEWER_HOME", str(folder))
+    return folder
+
+
+def folder_named_by(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"set {variable} to the folder of {what}")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def data():
+    return folder_named_by("OCTVIEWER_DATA", "real scans (docs/development.md)")
+
+
+@pytest.fixture(scope="session")
+def duke():
+    return folder_named_by("OCTVIEWER_DUKE", "the Duke DME set")
+
+
+@functools.cache
+def _eye():
+    return phantom.macular_cube(0, (7, 496, 384))
+
+
+@pytest.fixture
+def eye():
+    """A small phantom. Tests share it and must not change its arrays."""
+    return _eye()
+
+
+@pytest.fixture
+def eye_file(eye, tmp_path):
+    path = tmp_path / "Jane Doe 1950.npz"
+    np.savez(path, **to_arrays(eye))
+    return path
+
+
+@pytest.fixture
+def user(qapp, qtbot):
+    """Someone at an empty window. qtbot fails the test on any exception in the event loop."""
+    from tests.user import User
+
+    person = User()
+    yield person
+    person.leave()

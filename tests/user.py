@@ -1,0 +1,129 @@
+"""Drives the real window with mouse and key events, sent through the window system's own path."""
+
+import time
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QToolButton
+
+from octviewer.gui.app import MainThread
+from octviewer.gui.theme import apply_theme
+from octviewer.gui.window import Window
+from octviewer.state.session import Session
+
+LEFT, RIGHT, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
+
+
+class User:
+    def __init__(self, **options):
+        self.app = QApplication.instance() or QApplication([])
+        if not self.app.styleSheet():
+            apply_theme(self.app)
+        self.session = Session(MainThread().post, **options)
+        self.window = Window(self.session)
+        self.view = self.window.stage.bscan
+        self.window.resize(1366, 730)
+        self.window.show()
+        self.focus()
+
+    @property
+    def document(self):
+        return self.session.document
+
+    @property
+    def message(self):
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""
+
+    def focus(self):
+        self.window.activateWindow()
+        assert QTest.qWaitForWindowActive(self.window)
+
+    def leave(self):
+        self.session.close()
+        self.window.deleteLater()
+        self.app.processEvents()
+        self.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def wait(self, condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "waited in vain"
+            self.app.processEvents()
+            time.sleep(0.002)
+        self.app.processEvents()
+
+    def settle(self):
+        self.wait(lambda: not self.session.jobs.running and self.session.autosave.idle)
+
+    def drop(self, *paths):
+        mime = QMimeData()
+        mime.setUrls([QUrl.fromLocalFile(Path(path)) for path in paths])
+        details = (Qt.DropAction.CopyAction, mime, LEFT, PLAIN)
+        self.app.sendEvent(self.window.windowHandle(), QDragEnterEvent(QPointF(600, 300), *details))
+        self.app.sendEvent(self.window.windowHandle(), QDropEvent(QPointF(600, 300), *details))
+        self.wait(lambda: not self.session.jobs.running)
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(self.window.windowHandle(), QKeySequence(key))
+            self.app.processEvents()
+
+    def click(self, widget, point=None):
+        self.app.processEvents()
+        assert widget.isVisible()
+        place = widget.mapTo(widget.window(), point or widget.rect().center())
+        QTest.mouseClick(widget.window().windowHandle(), LEFT, PLAIN, place)
+        self.app.processEvents()
+
+    def click_action(self, name):
+        action = self.window.commands[name]
+        self.click(next(b for b in self.window.findChildren(QToolButton) if b.defaultAction() is action))
+
+    def at(self, column, row):
+        """The window's point over a pixel of the B-scan."""
+        point = self.view.to_widget().map(QPointF(column, row)).toPoint()
+        return self.view.mapTo(self.window, point)
+
+    def hover(self, column, row):
+        QTest.mouseMove(self.window.windowHandle(), self.at(column, row))
+        self.app.processEvents()
+
+    def stroke(self, *points, button=LEFT, release=True):
+        places, handle = [self.at(*point) for point in points], self.window.windowHandle()
+        QTest.mouseMove(handle, places[0])
+        QTest.mousePress(handle, button, PLAIN, places[0])
+        for place in places[1:]:
+            QTest.mouseMove(handle, place)
+            self.app.processEvents()
+        if release:
+            QTest.mouseRelease(handle, button, PLAIN, places[-1])
+        self.app.processEvents()
+
+    def drag(self, name, column, rows, **options):
+        start = self.row(name, column)
+        self.stroke((column, start), (column, start + rows / 2), (column, start + rows), **options)
+
+    def row(self, name, column):
+        label = self.document.label
+        return float(label.rows[label.names.index(name), column])
+
+    def wheel(self, turn, modifiers=PLAIN, at=(100, 250)):
+        place = QPointF(self.at(*at))
+        details = (QPoint(), QPoint(0, turn), Qt.MouseButton.NoButton, modifiers, Qt.ScrollPhase.NoScrollPhase, False)
+        self.app.sendEvent(self.window.windowHandle(), QWheelEvent(place, self.window.mapToGlobal(place), *details))
+        self.app.processEvents()
+
+    def dialog(self):
+        self.wait(self.app.activeModalWidget)
+        return self.app.activeModalWidget()
+
+    def export(self, folder):
+        self.click_action("export")
+        dialog = self.dialog()
+        dialog.folder.selectAll()
+        QTest.keyClicks(dialog.folder, str(folder))
+        self.click(dialog.confirm)
+        self.settle()
+        self.focus()
