@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from octviewer.core.errors import CaseError as CaseError
     from octviewer.core.errors import ExportError as ExportError
     from octviewer.core.errors import ModelError as ModelError
+    from octviewer.core.errors import NotApplicable as NotApplicable
     from octviewer.core.errors import OctviewerError as OctviewerError
     from octviewer.core.errors import ReadError as ReadError
     from octviewer.core.scan import Scan as Scan
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from octviewer.io.case_store import open_case as open_case
     from octviewer.io.exporting import export as export
     from octviewer.io.readers import read as read
+    from octviewer.models.glaucoma.prediction import predict_glaucoma as predict_glaucoma
+    from octviewer.models.glaucoma.saliency import saliency as saliency
     from octviewer.models.segmentation import segment as segment
 
 _MODULES = {
@@ -26,11 +29,13 @@ _MODULES = {
     "augment.prlc": ["prlc"],
     "core.boundaries": ["Boundaries"],
     "core.case": ["Case"],
-    "core.errors": ["CaseError", "ExportError", "ModelError", "OctviewerError", "ReadError"],
+    "core.errors": ["CaseError", "ExportError", "ModelError", "NotApplicable", "OctviewerError", "ReadError"],
     "core.scan": ["Scan", "Spacing", "Visit"],
     "io.case_store": ["open_case"],
     "io.exporting": ["export"],
     "io.readers": ["read"],
+    "models.glaucoma.prediction": ["predict_glaucoma"],
+    "models.glaucoma.saliency": ["saliency"],
     "models.segmentation": ["segment"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -4,12 +4,21 @@ import sys
 
 import click
 
-from octviewer.cli import evaluate, export, info, segment, train, view
+from octviewer.cli import evaluate, export, info, predict, segment, site, train, view
 from octviewer.cli.shared import complain
 from octviewer.core.errors import OctviewerError
 
 _COMMANDS = click.Group(
-    commands=[view.view, info.info, segment.segment, export.export, train.train, evaluate.evaluate],
+    commands=[
+        view.view,
+        info.info,
+        segment.segment,
+        export.export,
+        predict.predict,
+        site.site,
+        train.train,
+        evaluate.evaluate,
+    ],
     help="View, segment and correct retinal OCT volumes. Without a command, the window opens: "
     "octviewer [SCAN | FOLDER | --demo].",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
@@ -22,6 +31,6 @@ def main() -> None:
         arguments.insert(0, "view")
     try:
         _COMMANDS.main(arguments, "octviewer")
-    except OctviewerError as error:
+    except (OctviewerError, OSError) as error:
         complain(error)
         sys.exit(1)

@@ -17,8 +17,15 @@ device_option = click.option("--device", help="cuda, mps or cpu. By default, the
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def complain(error: OctviewerError) -> None:
+def complain(error: Exception) -> None:
     click.echo(f"octviewer: {error}", err=True)
+
+
+def refuse_existing(*paths: Path | None) -> None:
+    """Outputs replace nothing. An empty folder may be used."""
+    for path in paths:
+        if path and path.exists() and (path.is_file() or any(path.iterdir())):
+            raise OctviewerError(f"{path} already exists, and would be replaced. Choose another name.")
 
 
 def files_of(paths: Iterable[Path]) -> list[Path]:

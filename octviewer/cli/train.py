@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from octviewer.cli.shared import PATH, device_option
+from octviewer.cli.shared import PATH, axes_option, device_option
 
 train = click.Group("train", help="Train a model.")
 
@@ -30,3 +30,58 @@ def boundaries(duke: Path, tian: Path, out: Path, steps: int, seed: int, device:
             click.echo(f"step {step}/{steps}  loss {sum(losses) / len(losses):.3f}")
             losses.clear()
     click.echo(f"The model is in {out}.")
+
+
+@train.command()
+@click.argument("folder", type=PATH)
+@click.argument("table", type=PATH)
+@click.option("--out", required=True, type=PATH, help="The new model's folder. A stopped run resumes from it.")
+@click.option(
+    "--preset",
+    type=click.Choice(["aligned", "dense", "dense-small", "maetschke"]),
+    help="The network to train afresh: the shipped kind (the default), the 3D dense network at 100 x 100 x 128, "
+    "that network scaled down, or Maetschke's CNN.",
+)
+@click.option("--start", metavar="MODEL", help="Fine-tune this model, such as glaucoma-cirrus, instead.")
+@click.option("--scanner", help="Which scanner took the cubes, where their files do not say.")
+@click.option("--folds", default=5, type=click.IntRange(2), help="Parts to split the patients into.")
+@click.option(
+    "--networks", type=click.IntRange(1), help="How many to train; each holds out a fold. By default, one a fold."
+)
+@click.option("--epochs", type=click.IntRange(1), help="In place of the preset's.")
+@axes_option
+@device_option
+def glaucoma(
+    folder: Path,
+    table: Path,
+    out: Path,
+    preset: str | None,
+    start: str | None,
+    scanner: str | None,
+    folds: int,
+    networks: int | None,
+    epochs: int | None,
+    axes: str | None,
+    device: str | None,
+) -> None:
+    """Train or fine-tune a glaucoma model on the disc cubes in FOLDER.
+
+    TABLE is a CSV file with the columns file, label (glaucoma or normal) and patient.
+    """
+    from octviewer.io.label_table import read_label_table
+    from octviewer.models.glaucoma.cohort import load_cohort
+    from octviewer.models.glaucoma.prediction import load_model
+    from octviewer.models.glaucoma.recipes import PRESETS
+    from octviewer.models.glaucoma.training import Plan, train_glaucoma
+
+    if preset and start:
+        raise click.UsageError("A fine-tuned model keeps its network: give --preset or --start, not both.")
+    parent = load_model(start, device) if start else None
+    recipe = parent.card.recipe if parent else PRESETS[preset or "aligned"]
+    recipe = recipe.model_copy(update={"epochs": epochs or recipe.epochs, "rate": recipe.rate / (4 if parent else 1)})
+    networks = networks or folds
+    origin = f"--start {parent.card.name}" if parent else f"--preset {preset or 'aligned'}"
+    command = f"octviewer train glaucoma FOLDER TABLE --out MODEL {origin} --folds {folds} --networks {networks} --epochs {recipe.epochs}"
+    cohort = load_cohort(read_label_table(table), folder, recipe.grid, axes)
+    for line in train_glaucoma(cohort, Plan(recipe, folds, networks, command, scanner, parent), out, device):
+        click.echo(line)

@@ -27,3 +27,7 @@ class ExportError(OctviewerError):
 
 class ModelError(OctviewerError):
     """A model could not be loaded, trained or run."""
+
+
+class NotApplicable(OctviewerError):
+    """A model cannot judge this scan, and gives no number for it."""

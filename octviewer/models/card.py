@@ -18,7 +18,8 @@ from octviewer.core.registry import Registry
 from octviewer.io.atomic import write_atomically
 
 MODELS: Registry[Path] = Registry("model")
-MODELS.add("retina-layers", resource("models", "retina-layers"))
+for _shipped in ("retina-layers", "glaucoma-cirrus"):
+    MODELS.add(_shipped, resource("models", _shipped))
 
 
 class Card(BaseModel):

@@ -18,3 +18,10 @@ def choose_device(name: str | None = None) -> torch.device:
 def device_name() -> str:
     """'CUDA', 'MPS' or 'CPU': the one that is chosen by itself."""
     return choose_device().type.upper()
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """For training: bfloat16 where the hardware has it, and float32 elsewhere."""
+    if device.type == "cuda":
+        return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.autocast("cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())

@@ -14,7 +14,7 @@ from octviewer.io.atomic import write_atomically
 from octviewer.models.boundary_net import BoundaryNet, boundary_loss
 from octviewer.models.card import BoundaryCard, save_model
 from octviewer.models.crops import Crops
-from octviewer.models.device import choose_device
+from octviewer.models.device import choose_device, mixed_precision
 
 _BATCH, _RATE, _WARM_UP, _CHECKPOINT_EVERY = 6, 5e-3, 200, 250
 
@@ -38,7 +38,7 @@ def train_boundaries(
         images, rows = (
             torch.from_numpy(x).to(target) for x in crops.batch(_BATCH, np.random.default_rng([seed, step]))
         )
-        with torch.autocast(target.type, torch.bfloat16, enabled=_has_fast_bfloat16(target)):
+        with mixed_precision(target):
             logits = network(images.contiguous(memory_format=torch.channels_last))
         loss = boundary_loss(logits, rows)
         optimiser.zero_grad()
@@ -51,12 +51,6 @@ def train_boundaries(
         yield step + 1, loss.item()
     save_model(folder, card, network)
     checkpoint.unlink(missing_ok=True)
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return device.type == "cpu" and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _keep(path: Path, network: BoundaryNet, optimiser: torch.optim.Optimizer, progress: tuple[int, ...]) -> None:

@@ -1,0 +1,97 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from octviewer.cli.shared import (
+    PATH,
+    axes_option,
+    device_option,
+    for_each,
+    model_option,
+    refuse_existing,
+    scans_argument,
+    series_option,
+)
+from octviewer.core.errors import NotApplicable, ReadError
+from octviewer.core.notice import RESEARCH_USE
+
+
+@click.command()
+@scans_argument
+@click.option("--out", type=PATH, help="A new CSV file for the table. By default it is printed.")
+@click.option("--saliency", "maps", type=PATH, help="A new folder for each scan's saliency volume and projections.")
+@click.option("--method", default="layer-cam", type=click.Choice(["layer-cam", "grad-cam", "guided-grad-cam"]))
+@click.option("--prevalence", help="The share of your patients who have glaucoma, such as 10%. By default, the site's.")
+@click.option("--names", is_flag=True, help="Add each scan's file name, which may identify the patient.")
+@model_option
+@device_option
+@series_option
+@axes_option
+def predict(
+    scans: list[Path],
+    out: Path | None,
+    maps: Path | None,
+    method: Any,
+    prevalence: str | None,
+    names: bool,
+    model: str | None,
+    device: str | None,
+    series: str | None,
+    axes: str | None,
+) -> None:
+    """The probability of glaucoma for each disc cube, as a table in the order given, by pseudonym."""
+    import numpy as np
+
+    from octviewer.io.atomic import write_atomically
+    from octviewer.io.pseudonyms import Pseudonyms
+    from octviewer.io.readers import read
+    from octviewer.io.site import share
+    from octviewer.io.tables import csv_text
+    from octviewer.models.glaucoma.prediction import load_model, predict_glaucoma
+    from octviewer.models.glaucoma.saliency import assess
+
+    refuse_existing(out, maps)
+    assumed = None if prevalence is None else share(prevalence, "prevalence")
+    pseudonyms, name = Pseudonyms(), load_model(model, device).name
+    columns = ["scan", *["file"] * names, "eye", "verdict", "probability", "low", "high", "prevalence"]
+    rows: list[dict[str, object]] = []
+
+    def predict_one(path: Path) -> None:
+        rows.append(row := dict.fromkeys([*columns, "likelihood_ratio", "evidence_for", "reason", "model"]))
+        row |= {"model": name} | ({"file": path.name} if names else {})
+        try:
+            scan = read(path, series=series, axes=axes)
+            row |= {"scan": pseudonyms.of_scan(scan), "eye": scan.eye}
+            result, evidence = (
+                assess(scan, model, device, method, assumed)
+                if maps
+                else (predict_glaucoma(scan, model, device, assumed), None)
+            )
+        except ReadError:
+            row["verdict"] = "unreadable"  # the cause names the file, so it goes only to the terminal
+            raise
+        except NotApplicable as error:
+            row |= {"verdict": "not applicable", "reason": str(error)}
+            return
+        numbers = (result.probability, *result.spread, result.prevalence, result.likelihood_ratio)
+        row |= zip([*columns[-4:], "likelihood_ratio"], (round(number, 4) for number in numbers), strict=True)
+        row["verdict"] = result.verdict
+        if maps and evidence:
+            from octviewer.io.figures import save_projections
+            from octviewer.measures.evidence_views import Picture
+
+            row["evidence_for"] = evidence.of
+            maps.mkdir(parents=True, exist_ok=True)
+            stem = maps / f"{row['scan']}_evidence_for_{evidence.of}"
+            np.save(stem.with_suffix(".npy"), evidence.filling(scan.voxels.shape))
+            save_projections(Picture.of(scan, evidence), stem.with_suffix(".png"))
+
+    code = for_each(scans, predict_one)
+    if out:
+        write_atomically(out, csv_text(rows).encode())
+    else:
+        click.echo(csv_text(rows), nl=False)
+    click.echo(RESEARCH_USE, err=True)
+    sys.exit(code)

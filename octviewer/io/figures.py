@@ -1,0 +1,59 @@
+"""Figures that are saved as files. Importing this module loads matplotlib."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from octviewer.core.arrays import Floats, Mask
+from octviewer.core.notice import RESEARCH_USE
+from octviewer.measures.diagnostic import auroc, calibration, roc
+from octviewer.measures.evidence_views import Picture, axis_names, colours, overlay
+
+
+def _plain(text: str) -> str:
+    """Matplotlib reads what stands between dollar signs as a formula, and hides a label that begins with _."""
+    return " " + text.replace("$", r"\$")
+
+
+def save_projections(picture: Picture, path: Path) -> None:
+    figure = Figure((6, 7.4), layout="constrained")
+    size, names = picture.size_um / 1000, axis_names(picture.scan)
+    top, side = panels = figure.subplots(2, height_ratios=size[:2])
+    for panel, title, axis in ((top, "From the top", 1), (side, "From the side", 0)):
+        tissue, values = picture.projection(axis)
+        extent = (0, size[2], size[1 - axis], 0)
+        panel.imshow(tissue, cmap="gray", extent=extent)
+        panel.imshow(overlay(values, picture.evidence.of, 0.3), extent=extent)
+        panel.set_title(title)
+        panel.set_xticks(extent[:2], names[2])
+        panel.set_yticks((0, size[1 - axis]), names[1 - axis])
+    if picture.scan.orientation == "inferior-first":
+        top.invert_yaxis()
+    ramp = ScalarMappable(cmap=ListedColormap(colours(picture.evidence.of) / 255))
+    figure.colorbar(ramp, ax=panels, label=f"{picture.evidence.caption}, relative to its peak", shrink=0.6)
+    figure.supxlabel(RESEARCH_USE, fontsize="small")
+    figure.savefig(path, dpi=130)
+
+
+def save_curves(
+    sets: Mapping[str, tuple[Mask, Floats]], graders: Mapping[str, tuple[float, float]], path: Path
+) -> None:
+    """ROC and calibration curves for each set's (truth, probabilities), and each grader's (specificity, sensitivity)."""
+    figure = Figure((10, 5), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    for name, (truth, probabilities) in sets.items():
+        left.plot(*roc(truth, probabilities), label=_plain(f"{name}: {auroc(truth, probabilities):.3f}"))
+        right.plot(*calibration(truth, probabilities), "o-", label=_plain(name))
+    for name, (specificity, sensitivity) in graders.items():
+        left.plot(1 - specificity, sensitivity, "D", label=_plain(name))
+    left.set(title="ROC", xlabel="1 - specificity", ylabel="Sensitivity")
+    right.set(title="Calibration", xlabel="Predicted probability", ylabel="Share with glaucoma")
+    for panel in (left, right):
+        panel.plot(*np.array([[0, 1], [0, 1]]), ":", color="grey")
+        panel.set_aspect("equal")
+        panel.legend(loc="lower right", frameon=False)
+    figure.savefig(path, dpi=130)

@@ -1,0 +1,36 @@
+"""A glaucoma model: its card, and the networks that its weights fill."""
+
+from typing import Literal
+
+import torch
+from torch import nn
+
+from octviewer.models.card import Card
+from octviewer.models.glaucoma.gate import Gate
+from octviewer.models.glaucoma.network import CubeNet
+from octviewer.models.glaucoma.recipes import Recipe
+
+SHIPPED = "glaucoma-cirrus"
+
+
+class GlaucomaCard(Card):
+    """`slope` and `intercept` turn the networks' mean logit into a log likelihood ratio."""
+
+    task: Literal["glaucoma"]
+    recipe: Recipe
+    networks: int
+    scans: int
+    scanners: list[str]
+    prevalence: float
+    slope: float
+    intercept: float
+
+
+class Ensemble(nn.Module):
+    def __init__(self, recipe: Recipe, networks: int, scans: int) -> None:
+        super().__init__()
+        self.members: list[CubeNet] = [recipe.build() for _ in range(networks)]
+        self.networks = nn.ModuleList(self.members)
+        self.gate = Gate()
+        self.fingerprints = nn.Buffer(torch.zeros(scans, dtype=torch.int64))
+        """Those of the scans that it was trained on, so that an evaluation on them can say so."""

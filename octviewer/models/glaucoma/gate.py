@@ -1,0 +1,68 @@
+"""The network that decides, from the voxels, whether a cube is one that a glaucoma model can judge."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from octviewer.models.device import mixed_precision
+from octviewer.models.glaucoma.aligned import SLAB, convolution, flattened, relief
+from octviewer.models.glaucoma.augmentation import moved, shaded
+from octviewer.models.glaucoma.fitting import FLIPS, descend
+from octviewer.models.glaucoma.unfit import Flaw, examples
+
+_REASONS = {
+    Flaw.NO_RETINA: "No retina can be seen in this cube: it is blank, noise, or has its axes in another order.",
+    Flaw.NO_DISC: "No optic disc can be seen in this cube; it may be of the macula.",
+    Flaw.UPSIDE_DOWN: "This cube looks upside down; the vitreous must be at the top of each B-scan.",
+    Flaw.CROPPED: "This cube looks badly cropped: the disc is far off centre, or much of the retina is missing.",
+}
+_REFUSE_BELOW = 0.25
+"""The probability of having no flaw under which a cube is refused."""
+
+
+class Gate(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            convolution(SLAB + 3, 16, 2), convolution(16, 24, 2), convolution(24, 32, 2), convolution(32, 48)
+        )
+        self.head = nn.Linear(2 * 48, len(Flaw))
+
+    @staticmethod
+    def prepare(cubes: Tensor) -> Tensor:
+        slab, middle = flattened(cubes)
+        return torch.cat([slab, relief(middle), 4 * middle / cubes.shape[1] - 2], 1)
+
+    def forward(self, prepared: Tensor) -> Tensor:
+        span = torch.linspace(-1, 1, prepared.shape[-1], device=prepared.device)
+        from_centre = torch.hypot(span[:, None], span).expand(len(prepared), 1, -1, -1)
+        features = self.body(torch.cat([prepared, from_centre], 1).contiguous(memory_format=torch.channels_last))
+        logits: Tensor = self.head(torch.cat([features.mean((2, 3)), features.amax((2, 3))], 1))
+        return logits
+
+    @torch.no_grad()
+    def objection(self, cubes: Tensor) -> str | None:
+        """Why the scan whose coarse samplings these are cannot be judged, or None."""
+        if not cubes.any():
+            return _REASONS[Flaw.NO_RETINA]
+        prepared = self.prepare(cubes.to(self.head.weight.device).float())
+        chances = self(torch.cat([prepared.flip(axes) for axes in FLIPS])).mean(0).softmax(0).tolist()
+        return None if chances[Flaw.NONE] >= _REFUSE_BELOW else _REASONS[max(_REASONS, key=chances.__getitem__)]
+
+
+def fit_gate(gate: Gate, cubes: Tensor, count: int) -> Iterator[str]:
+    """Train on `count` examples made from good coarse cubes."""
+    device = gate.head.weight.device
+    pairs = [(gate.prepare(cube).half(), flaw) for cube, flaw in examples(cubes, count, np.random.default_rng(0))]
+    prepared, flaws = torch.cat([pair[0] for pair in pairs]), torch.tensor([pair[1] for pair in pairs], device=device)
+
+    def loss_of(indices: Tensor) -> Tensor:
+        batch = shaded(moved(prepared[indices].to(device).float()), extras=2)
+        with mixed_precision(device):
+            return functional.cross_entropy(gate(batch).float(), flaws[indices], label_smoothing=0.02)
+
+    for epoch, loss in enumerate(descend(gate, loss_of, count, epochs=12, batch=32, rate=4e-3), 1):
+        yield f"epoch {epoch}/12, loss {loss:.3f}"

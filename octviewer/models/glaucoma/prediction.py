@@ -1,0 +1,73 @@
+"""The probability of glaucoma from a disc cube."""
+
+import functools
+import os
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from octviewer.core.errors import NotApplicable
+from octviewer.core.glaucoma import GlaucomaResult, check_could_be_disc_cube
+from octviewer.core.scan import Scan
+from octviewer.io.site import load_site, share
+from octviewer.models.card import load_card, load_weights, model_folder, weights_stamp
+from octviewer.models.device import choose_device
+from octviewer.models.glaucoma.cubes import COARSE, sampled
+from octviewer.models.glaucoma.ensemble import SHIPPED, Ensemble, GlaucomaCard
+from octviewer.models.glaucoma.fitting import logits_of
+
+
+def predict_glaucoma(
+    scan: Scan, model: str | os.PathLike[str] | None = None, device: str | None = None, prevalence: float | None = None
+) -> GlaucomaResult:
+    """Raises `NotApplicable`, with the reason, for a scan that the model cannot judge.
+
+    The model and the prevalence default to the site's, and then to the shipped model and its training set's.
+    """
+    loaded = load_model(model, device)
+    return loaded.result(loaded.cubes(scan), prevalence)
+
+
+class GlaucomaModel:
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.card = card = load_card(folder, GlaucomaCard)
+        self.ensemble = Ensemble(card.recipe, card.networks, card.scans).eval().requires_grad_(False)
+        self.name = f"{card.name}@{load_weights(folder, self.ensemble)}"
+        self.ensemble.to(device)
+        self.device = device
+
+    def cubes(self, scan: Scan) -> Tensor:
+        """The scan's samplings on the model's grid, once it has passed every check."""
+        check_could_be_disc_cube(scan)
+        if scan.scanner and not any(known.casefold() in scan.scanner.casefold() for known in self.card.scanners):
+            raise NotApplicable(
+                f"The model has not been trained on {scan.scanner} scans. "
+                "Fine-tune it on some of your own first: see octviewer train glaucoma --help."
+            )
+        coarse = sampled(scan, COARSE, 8)
+        if reason := self.ensemble.gate.objection(coarse):
+            raise NotApplicable(reason)
+        grid = self.card.recipe.grid
+        return (coarse if grid == COARSE else sampled(scan, grid, 2)).to(self.device)
+
+    def result(self, cubes: Tensor, prevalence: float | None = None) -> GlaucomaResult:
+        site, card, members = load_site(), self.card, self.ensemble.members
+        prepared = members[0].prepare(cubes)
+        ratios = card.slope * torch.stack([logits_of(member, prepared) for member in members]).numpy() + card.intercept
+        low, high = np.percentile(ratios, (10, 90)).tolist()
+        prevalence = (site.prevalence or card.prevalence) if prevalence is None else share(prevalence, "prevalence")
+        return GlaucomaResult(
+            self.name, float(ratios.mean()), (low, high), prevalence, site.threshold, tuple(card.limits)
+        )
+
+
+def load_model(model: str | os.PathLike[str] | None = None, device: str | None = None) -> GlaucomaModel:
+    folder = model_folder(model or load_site().glaucoma_model or SHIPPED)
+    return _cached(folder, weights_stamp(folder), choose_device(device))
+
+
+@functools.lru_cache(maxsize=2)
+def _cached(folder: Path, stamp: int, device: torch.device) -> GlaucomaModel:
+    return GlaucomaModel(folder, device)

@@ -1,0 +1,153 @@
+"""Training a glaucoma model: a network for each fold, a calibration on what each held out, and the gate."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+from torch import nn
+
+from octviewer.core.arrays import Floats, Indices, Mask
+from octviewer.core.errors import ModelError
+from octviewer.io.atomic import write_atomically
+from octviewer.io.tables import csv_text
+from octviewer.measures.diagnostic import Estimate, auroc, bootstrap_weights
+from octviewer.models.card import save_model
+from octviewer.models.device import choose_device
+from octviewer.models.glaucoma.cohort import Cohort, folds_by_patient
+from octviewer.models.glaucoma.ensemble import Ensemble, GlaucomaCard
+from octviewer.models.glaucoma.fitting import fit, logits_of
+from octviewer.models.glaucoma.gate import fit_gate
+from octviewer.models.glaucoma.prediction import GlaucomaModel
+from octviewer.models.glaucoma.recipes import Recipe
+
+_GATE_EXAMPLES, _GATE_EXAMPLES_TO_ADAPT = 6000, 1500
+_LIMITS = [
+    "It knows only the scanner, site and patients that it was trained on.",
+    "It tells glaucoma from normal eyes, and has no answer for suspects or other diseases.",
+]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Network i holds out fold i modulo `folds`. With a `start`, the networks and the gate begin as that model's."""
+
+    recipe: Recipe
+    folds: int
+    networks: int
+    command: str
+    scanner: str | None = None
+    start: GlaucomaModel | None = None
+
+
+def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = None) -> Iterator[str]:
+    """Train a model into `out`, yielding lines of progress. A stopped run resumes after its last finished network."""
+    if (out / "card.toml").exists():
+        raise ModelError(f"{out} already holds a model. Choose another folder.")
+    fold = folds_by_patient(cohort.patients, cohort.truth, plan.folds)
+    inherited = plan.start.ensemble.fingerprints.cpu().numpy() if plan.start else cohort.fingerprints[:0]
+    seen = np.union1d(cohort.fingerprints, inherited)
+    ensemble = Ensemble(plan.recipe, plan.networks, len(seen)).to(choose_device(device)).eval()
+    ensemble.fingerprints.copy_(torch.from_numpy(seen))
+    prepared = torch.cat([ensemble.members[0].prepare(part.float()).half() for part in cohort.cubes.split(32)])
+    identity = (
+        plan.recipe,
+        plan.start and plan.start.name,
+        fold.tolist(),
+        cohort.fingerprints.tolist(),
+        cohort.truth.tolist(),
+    )
+    progress = out / "unfinished" / hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+
+    held_out = np.full((plan.networks, len(fold)), np.nan)
+    for index, member in enumerate(ensemble.members):
+        torch.manual_seed(index)
+        start = plan.start.ensemble.members[index % plan.start.card.networks] if plan.start else plan.recipe.build()
+        member.load_state_dict(start.state_dict())
+        held = fold == index % plan.folds
+        lines = fit(member, plan.recipe, cohort, prepared, np.flatnonzero(~held))
+        yield from _once(f"network {index + 1}/{plan.networks}", member, lines, progress / f"{index}.safetensors")
+        held_out[index, held] = logits_of(member, prepared[held]).numpy()
+
+    if plan.start:
+        ensemble.gate.load_state_dict(plan.start.ensemble.gate.state_dict())
+    lines = fit_gate(ensemble.gate, cohort.coarse[fold > 0], _GATE_EXAMPLES_TO_ADAPT if plan.start else _GATE_EXAMPLES)
+    yield from _once("gate", ensemble.gate, lines, progress / "gate.safetensors")
+    refused = [ensemble.gate.objection(cube[None]) is not None for cube in cohort.coarse[fold == 0]]
+
+    scored = np.flatnonzero(np.isfinite(held_out).any(0))
+    logits = np.nanmean(held_out[:, scored], 0)
+    card = _card(cohort, plan, out, scored, logits, refused, len(seen))
+    probabilities = expit(card.slope * logits + card.intercept + logit(card.prevalence))
+    # Beside the model and not in it: the rows name files and patients, and a model's folder gets passed on.
+    table = out.resolve().with_name(f"{out.resolve().name}-held-out.csv")
+    rows = [
+        cohort.rows[i].cells | {"fold": fold[i], "probability": p} for i, p in zip(scored, probabilities, strict=True)
+    ]
+    write_atomically(table, csv_text(rows).encode())
+    save_model(out, card, ensemble)
+    shutil.rmtree(progress.parent)
+    yield from card.accuracy
+    yield f"The model is in {out}, and each scan's held-out probability in {table}."
+
+
+def _once(title: str, network: nn.Module, training: Iterator[str], path: Path) -> Iterator[str]:
+    """Run the training and keep its result, unless an earlier run has done so."""
+    if path.exists():
+        network.load_state_dict(load_file(path))
+        yield f"{title}: already trained"
+    else:
+        yield from (f"{title}: {line}" for line in training)
+        write_atomically(path, save({name: tensor.contiguous() for name, tensor in network.state_dict().items()}))
+
+
+def calibrated(logits: Floats, truth: Mask) -> tuple[float, float]:
+    """Platt's slope and intercept, which stay finite on a small, separable set, less the set's own log odds."""
+    targets = np.where(truth, (truth.sum() + 1) / (truth.sum() + 2), 1 / ((~truth).sum() + 2))
+
+    def loss(line: Floats) -> float:
+        odds = line[0] * logits + line[1]
+        return float((np.logaddexp(0, odds) - targets * odds).sum())
+
+    slope, intercept = minimize(loss, np.array([1.0, 0.0]), bounds=[(0.01, None), (None, None)]).x
+    return float(slope), float(intercept - logit(truth.mean()))
+
+
+def _card(
+    cohort: Cohort, plan: Plan, out: Path, scored: Indices, logits: Floats, refused: list[bool], scans: int
+) -> GlaucomaCard:
+    truth, patients, start = cohort.truth, cohort.patients, plan.start.card if plan.start else None
+    slope, intercept = calibrated(logits, truth[scored])
+    score = Estimate.of(auroc(truth[scored], logits, bootstrap_weights(patients[scored])))
+    accuracy = [
+        f"AUROC {score} on {len(scored)} scans, each judged by networks that trained on no scan of its patient.",
+        f"The gate refused {sum(refused)} of {len(refused)} scans that it did not train on.",
+    ]
+    if start and (shared := len(truth) + start.scans - scans):
+        accuracy.append(f"These figures are too high: the starting model had trained on {shared} of the scans.")
+    scanners = sorted({plan.scanner} if plan.scanner else cohort.scanners)
+    return GlaucomaCard(
+        name=out.resolve().name,
+        task="glaucoma",
+        summary=f"Glaucoma from a disc cube: the mean of {plan.networks} {plan.recipe.network} networks.",
+        data=f"{len(truth)} cubes of {patients.max() + 1} patients, {truth.sum()} of the cubes with glaucoma."
+        + (f" Fine-tuned from {plan.start.name}." if plan.start else ""),
+        credit=start.credit if start else [],
+        terms=start.terms if start else "Those of its training data.",
+        retrain=plan.command,
+        accuracy=accuracy,
+        limits=_LIMITS,
+        recipe=plan.recipe,
+        networks=plan.networks,
+        scans=scans,
+        scanners=scanners or (start.scanners if start else []),
+        prevalence=round(float(truth.mean()), 4),
+        slope=slope,
+        intercept=intercept,
+    )
