@@ -1,4 +1,4 @@
-"""The shipped network. It follows the retina through the cube, so that its few weights need not learn the eye's pose."""
+"""The shipped network. It follows the retina through the cube, so that it need not learn the eye's pose."""
 
 import torch
 from torch import Tensor, nn
@@ -23,7 +23,7 @@ def blurred(maps: Tensor, across: float, along: float) -> Tensor:
 
 def tissue_middle(cubes: Tensor) -> Tensor:
     """(N, 1, B-scan, A-scan): the row at the centre of each A-scan's bright tissue."""
-    weights = (blurred(cubes.detach(), 0.5, 1) - 0.25).clamp(min=0) + 1e-4
+    weights = (blurred(cubes, 0.5, 1) - 0.25).clamp(min=0) + 1e-4
     rows = torch.arange(cubes.shape[1], device=cubes.device).view(-1, 1, 1)
     return blurred((weights * rows).sum(1, keepdim=True), 0.7, 1.5) / blurred(weights.sum(1, keepdim=True), 0.7, 1.5)
 
@@ -40,59 +40,69 @@ def flattened(cubes: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def relief(middle: Tensor) -> Tensor:
-    """How far the tissue lies below its surroundings: the cup."""
-    return (middle - blurred(middle, 8, 8)).clamp(-4, 6) / 2
+    """How far the tissue lies below its surroundings: the cup. Each B-scan is levelled, as eyes move between them."""
+    rim = middle.shape[-1] // 5
+    level = middle - torch.cat([middle[..., :rim], middle[..., -rim:]], -1).mean(-1, keepdim=True)
+    return (level - blurred(level, 8, 8)).clamp(-4, 6) / 2
 
 
-def convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
+class _Block(nn.Module):
+    """ResNet's basic block, with its parts named as in published weights."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = outputs // inputs
+        self.conv1, self.bn1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs)
+        self.conv2, self.bn2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False), nn.BatchNorm2d(outputs)
+        shortcut = nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs)
+        self.downsample, self.relu = nn.Sequential(*shortcut if stride > 1 else ()), nn.ReLU()
+
+    def forward(self, features: Tensor) -> Tensor:
+        change = self.bn2(self.conv2(self.relu(self.bn1(self.conv1(features)))))
+        result: Tensor = self.relu(change + self.downsample(features))
+        return result
 
 
 class AlignedNet(CubeNet):
-    """One 3D convolution over the slab, a mean over depth, and a small 2D network on the central 4.5 mm."""
+    """Maps of the inner retina, the outer retina and the cup over the central 5 mm, read by half of a ResNet-18."""
 
     extras = 2
-    _MARGIN = 8
+    _MARGIN = 6
 
-    def __init__(self, channels: int = 16) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.stem, self.stem_relu = nn.Conv2d(5, channels, 4, 2, 1), nn.ReLU()
-        self.body = nn.Sequential(
-            nn.BatchNorm2d(channels),
-            convolution(channels, channels),
-            nn.AvgPool2d(2),
-            convolution(channels, channels),
-            convolution(channels, 2 * channels, 2),
-            nn.AdaptiveAvgPool2d(1),
-            nn.Flatten(),
-            nn.Dropout(0.2),
-            nn.Linear(2 * channels, 1),
-            nn.Flatten(0),
+        self.standardise = nn.BatchNorm2d(5, affine=False)
+        self.conv1, self.bn1, self.relu = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64), nn.ReLU()
+        self.beside_conv1 = nn.Conv2d(2, 64, 3, 2, 1, bias=False)  # for the maps that a colour picture has no room for
+        nn.init.zeros_(self.beside_conv1.weight)
+        self.layer1 = nn.Sequential(_Block(64, 64), _Block(64, 64))
+        self.layer2 = nn.Sequential(_Block(64, 128), _Block(128, 128))
+        self.layer3 = nn.Sequential(_Block(128, 256))
+        self.head = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Dropout(0.2), nn.Linear(256, 1), nn.Flatten(0)
         )
 
     def prepare(self, cubes: Tensor) -> Tensor:
         slab, middle = flattened(cubes)
-        return torch.cat([slab, middle.round() - middle, relief(middle)], 1)
+        offset = middle.round() - middle
+        depth = offset + torch.arange(-SLAB // 2, SLAB // 2, device=slab.device).view(-1, 1, 1)
+        bright, inner = (slab - 0.3).relu(), torch.sigmoid(-4 * (depth + 0.4))
+        maps = bright * inner, (slab - 0.15).relu() * (1 - inner), bright * (-depth - 0.7).clamp(0, 2.5)
+        return torch.cat([*(each.sum(1, keepdim=True) for each in maps), offset, relief(middle)], 1)
 
     def features(self, prepared: Tensor) -> Tensor:
-        slab, offset, cup = prepared[..., self._MARGIN : -self._MARGIN, self._MARGIN : -self._MARGIN].split(
-            [SLAB, 1, 1], 1
-        )
-        depth = (offset + torch.arange(1 - SLAB // 2, SLAB // 2 - 1, device=slab.device).view(-1, 1, 1)) / 2
-        # Each row with its two neighbours as channels: a 3D convolution, several times quicker on a CPU.
-        voxels = torch.stack([slab[:, :-2], slab[:, 1:-1], slab[:, 2:], depth, cup.expand_as(depth)], -1)
-        features: Tensor = self.stem_relu(self.stem(voxels.flatten(0, 1).movedim(-1, 1)))
-        return features.unflatten(0, (len(prepared), -1)).transpose(1, 2)  # type: ignore[no-untyped-call, no-any-return]
+        maps = self.standardise(prepared[..., self._MARGIN : -self._MARGIN, self._MARGIN : -self._MARGIN])
+        colours, others = (maps[:, part].contiguous(memory_format=torch.channels_last) for part in ([0, 1, 4], [2, 3]))
+        first = self.relu(self.bn1(self.conv1(colours) + self.beside_conv1(others)))
+        features: Tensor = self.layer1(functional.max_pool2d(first, 3, 2, 1))
+        return features[:, :, None]
 
     def classify(self, features: Tensor) -> Tensor:
-        pooled = features.movedim(1, -1).mean(1).movedim(-1, 1)  # with the channels last in memory, as they came
-        logits: Tensor = self.body(pooled)
+        logits: Tensor = self.head(self.layer3(self.layer2(features[:, :, 0])))
         return logits
 
     def placed(self, maps: Tensor, cubes: Tensor) -> Tensor:
-        slab = functional.pad(
-            functional.interpolate(maps, scale_factor=2.0, mode="bilinear"), [self._MARGIN] * 4 + [1, 1]
-        )
-        rows = _slab_rows(tissue_middle(cubes))
-        inside = rows.clamp(0, cubes.shape[1] - 1)
-        return torch.zeros_like(cubes).scatter_add(1, inside, slab * (rows == inside))
+        # Feature i is centred on sample 4i of the maps.
+        size = [4 * count - 3 for count in maps.shape[2:]]
+        spread = functional.interpolate(maps, size, mode="bilinear", align_corners=True)
+        return functional.pad(spread, [self._MARGIN, self._MARGIN + 3] * 2)

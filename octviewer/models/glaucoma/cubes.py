@@ -23,7 +23,7 @@ COARSE = Grid(shape=(64, 22, 64), step_um=(93.75, 93.75, 93.75))
 """The public training cubes keep every 48th of a Cirrus cube's 1024 rows."""
 
 # Where in its cell each sampling takes a voxel, along each axis: spread evenly, with the centre first.
-_PHASES = (0.5 + np.arange(8)[:, None] * (0.382, 0.125, 0.755)) % 1
+_PHASES = (0.5 + np.arange(4)[:, None] * (0.382, 0.25, 0.755)) % 1
 
 
 def places(scan: Scan, grid: Grid) -> tuple[Floats, ...]:

@@ -45,7 +45,7 @@ def descend(
 def logits_of(network: CubeNet, prepared: Tensor) -> Tensor:
     """(N,) on the CPU, in full precision, as the mean over `FLIPS`."""
     device = next(network.parameters()).device
-    parts = (part.to(device).float() for part in prepared.split(4))
+    parts = (part.to(device).float() for part in torch.split(prepared, 8))
     return torch.cat([torch.stack([network(part.flip(axes)) for axes in FLIPS]).mean(0).cpu() for part in parts])
 
 

@@ -1,6 +1,6 @@
 """The network that decides, from the voxels, whether a cube is one that a glaucoma model can judge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from octviewer.models.device import mixed_precision
-from octviewer.models.glaucoma.aligned import SLAB, convolution, flattened, relief
+from octviewer.models.glaucoma.aligned import SLAB, flattened, relief
 from octviewer.models.glaucoma.augmentation import moved, shaded
 from octviewer.models.glaucoma.fitting import FLIPS, descend
 from octviewer.models.glaucoma.unfit import Flaw, examples
@@ -19,16 +19,18 @@ _REASONS = {
     Flaw.UPSIDE_DOWN: "This cube looks upside down; the vitreous must be at the top of each B-scan.",
     Flaw.CROPPED: "This cube looks badly cropped: the disc is far off centre, or much of the retina is missing.",
 }
-_REFUSE_BELOW = 0.25
+_REFUSE_BELOW = 0.4
 """The probability of having no flaw under which a cube is refused."""
+
+
+def _unit(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU())
 
 
 class Gate(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.body = nn.Sequential(
-            convolution(SLAB + 3, 16, 2), convolution(16, 24, 2), convolution(24, 32, 2), convolution(32, 48)
-        )
+        self.body = nn.Sequential(_unit(SLAB + 3, 16, 2), _unit(16, 24, 2), _unit(24, 32, 2), _unit(32, 48))
         self.head = nn.Linear(2 * 48, len(Flaw))
 
     @staticmethod
@@ -53,10 +55,12 @@ class Gate(nn.Module):
         return None if chances[Flaw.NONE] >= _REFUSE_BELOW else _REASONS[max(_REASONS, key=chances.__getitem__)]
 
 
-def fit_gate(gate: Gate, cubes: Tensor, count: int) -> Iterator[str]:
-    """Train on `count` examples made from good coarse cubes."""
+def fit_gate(gate: Gate, cubes: Tensor, maculae: Sequence[Tensor], count: int, rate: float) -> Iterator[str]:
+    """Train on `count` examples made from good coarse cubes, and from single ones of the macula."""
     device = gate.head.weight.device
-    pairs = [(gate.prepare(cube).half(), flaw) for cube, flaw in examples(cubes, count, np.random.default_rng(0))]
+    pairs = [
+        (gate.prepare(cube).half(), flaw) for cube, flaw in examples(cubes, maculae, count, np.random.default_rng(0))
+    ]
     prepared, flaws = torch.cat([pair[0] for pair in pairs]), torch.tensor([pair[1] for pair in pairs], device=device)
 
     def loss_of(indices: Tensor) -> Tensor:
@@ -64,5 +68,5 @@ def fit_gate(gate: Gate, cubes: Tensor, count: int) -> Iterator[str]:
         with mixed_precision(device):
             return functional.cross_entropy(gate(batch).float(), flaws[indices], label_smoothing=0.02)
 
-    for epoch, loss in enumerate(descend(gate, loss_of, count, epochs=12, batch=32, rate=4e-3), 1):
+    for epoch, loss in enumerate(descend(gate, loss_of, count, epochs=12, batch=32, rate=rate), 1):
         yield f"epoch {epoch}/12, loss {loss:.3f}"

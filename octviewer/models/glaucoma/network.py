@@ -25,5 +25,8 @@ class CubeNet(nn.Module):
         return self.classify(self.features(prepared))
 
     def placed(self, maps: Tensor, cubes: Tensor) -> Tensor:
-        """(N, depth, B-scan, A-scan) maps over `features`, moved to where they lie in the cubes."""
+        """(N, depth, B-scan, A-scan) maps over `features`, moved to where they lie in the cubes.
+
+        A network whose features have no depth leaves that axis 1 long.
+        """
         return functional.interpolate(maps[:, None], cubes.shape[1:], mode="trilinear")[:, 0]

@@ -46,7 +46,7 @@ class GlaucomaModel:
                 f"The model has not been trained on {scan.scanner} scans. "
                 "Fine-tune it on some of your own first: see octviewer train glaucoma --help."
             )
-        coarse = sampled(scan, COARSE, 8)
+        coarse = sampled(scan, COARSE, 4)
         if reason := self.ensemble.gate.objection(coarse):
             raise NotApplicable(reason)
         grid = self.card.recipe.grid

@@ -47,7 +47,7 @@ class DenseNet(_Split):
 
     A block is a convolution within the B-scan and then one across B-scans. Levels are parted by max pooling, and a
     1 × 1 × 1 convolution to `squeeze` channels comes before each level from the third, and before the average.
-    The paper gives no depths or widths: `blocks` and `growth` set them for each level. Saliency is read after the third.
+    The paper gives no depths or widths: `blocks` and `growth` set them for each level. Saliency is read at the third.
     """
 
     def __init__(self, blocks: Sequence[int], growth: Sequence[int], squeeze: int) -> None:

@@ -30,7 +30,7 @@ class Recipe(BaseModel, frozen=True, extra="forbid"):
 
 
 PRESETS = {
-    "aligned": Recipe(network="aligned", epochs=40, batch=32, rate=4e-3, splice=0.8),
+    "aligned": Recipe(network="aligned", epochs=20, batch=32, rate=1.2e-3, splice=0.8),
     "dense": Recipe(
         network="dense",
         sizes={"blocks": [1, 2, 2, 2, 2], "growth": [8, 16, 16, 32, 32], "squeeze": 64},

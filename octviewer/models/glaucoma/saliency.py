@@ -20,7 +20,7 @@ from octviewer.models.glaucoma.prediction import load_model
 
 
 def saliency(
-    scan: Scan, model: str | os.PathLike[str] | None = None, device: str | None = None, method: Method = "layer-cam"
+    scan: Scan, model: str | os.PathLike[str] | None = None, device: str | None = None, method: Method = "gradient"
 ) -> Floats:
     """Float32 from 0 to 1, shaped like the voxels: the evidence for the predicted class."""
     return assess(scan, model, device, method)[1].filling(scan.voxels.shape)
@@ -30,7 +30,7 @@ def assess(
     scan: Scan,
     model: str | os.PathLike[str] | None = None,
     device: str | None = None,
-    method: Method = "layer-cam",
+    method: Method = "gradient",
     prevalence: float | None = None,
 ) -> tuple[GlaucomaResult, Evidence]:
     """The result, and the evidence for its predicted class."""
@@ -47,34 +47,36 @@ def assess(
 
 def evidence_in(members: list[CubeNet], cubes: Tensor, of: Diagnosis, method: Method) -> Tensor:
     """(depth, B-scan, A-scan), peaking at 1: the mean over the networks, the samplings and the flips."""
-    sign, total = 1 if of == "glaucoma" else -1, torch.zeros_like(cubes[0])
-    for axes in FLIPS:
-        flipped = cubes.flip(axes)
-        prepared = members[0].prepare(flipped)
-        maps = members[0].placed(
-            torch.stack([_cam(member, prepared, sign, method) for member in members]).mean(0), flipped
-        )
-        if method == "guided-grad-cam":
-            maps = maps * torch.stack([_guided(member, flipped, sign) for member in members]).mean(0).abs()
-        total += maps.flip(axes).sum(0)
-    total = blurred(total, 1, 1)
+    sign, flipped = 1 if of == "glaucoma" else -1, torch.cat([cubes.flip(axes) for axes in FLIPS])
+    cam, gradient = _cam_and_gradient(members, flipped, sign)
+    if method == "gradient":
+        maps = gradient * flipped
+    elif method == "guided-grad-cam":
+        with _passing_only_positive_gradients(nn.ModuleList(members)):
+            maps = cam * _cam_and_gradient(members, flipped, sign)[1].abs()
+    elif cam.shape[1] == 1:  # each A-scan's evidence goes to the depths whose voxels the output hangs on
+        weights = blurred((gradient * flipped).abs(), 1.5, 1.5)
+        maps = cam * weights / blurred(weights.amax(1, keepdim=True), 4, 4).clamp(min=1e-30)
+    else:
+        maps = cam
+    total = torch.cat([part.flip(axes) for part, axes in zip(maps.chunk(len(FLIPS)), FLIPS, strict=True)]).sum(0)
+    width = cubes.shape[-1] / (26 if method == "gradient" else 64)  # about 0.23 mm, or 0.1 mm
+    total = blurred(total, width, width).relu()
     return total / total.max().clamp(min=1e-30)
 
 
 @torch.enable_grad()
-def _cam(network: CubeNet, prepared: Tensor, sign: int, method: Method) -> Tensor:
-    """Grad-CAM weights each channel by its mean gradient; Layer-CAM weights each voxel by its own positive gradient."""
-    features = network.features(prepared).requires_grad_()
-    (gradient,) = torch.autograd.grad(sign * network.classify(features).sum(), features)
-    weights = gradient.relu() if method == "layer-cam" else gradient.mean((2, 3, 4), keepdim=True)
-    return (weights * features.detach()).sum(1).relu()
-
-
-@torch.enable_grad()
-def _guided(network: CubeNet, cubes: Tensor, sign: int) -> Tensor:
+def _cam_and_gradient(members: list[CubeNet], cubes: Tensor, sign: int) -> tuple[Tensor, Tensor]:
+    """The networks' mean Grad-CAM, and the gradient of their summed logits at the voxels."""
     cubes = cubes.clone().requires_grad_()
-    with _passing_only_positive_gradients(network):
-        return torch.autograd.grad(sign * network(network.prepare(cubes)).sum(), cubes)[0]
+    prepared, cams, gradients = members[0].prepare(cubes), [], []
+    for member in members:
+        features = member.features(prepared)
+        at_features, at_prepared = torch.autograd.grad(sign * member.classify(features).sum(), (features, prepared))
+        cams.append((at_features.mean((2, 3, 4), keepdim=True) * features.detach()).sum(1).relu())
+        gradients.append(at_prepared)
+    (gradient,) = torch.autograd.grad(prepared, cubes, torch.stack(gradients).sum(0))
+    return members[0].placed(torch.stack(cams).mean(0), cubes), gradient
 
 
 @contextlib.contextmanager

@@ -2,32 +2,37 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from scipy.optimize import minimize
 from scipy.special import expit, logit
-from torch import nn
+from torch import Tensor, nn
 
 from octviewer.core.arrays import Floats, Indices, Mask
 from octviewer.core.errors import ModelError
+from octviewer.core.scan import Scan
 from octviewer.io.atomic import write_atomically
+from octviewer.io.readers import read
 from octviewer.io.tables import csv_text
 from octviewer.measures.diagnostic import Estimate, auroc, bootstrap_weights
 from octviewer.models.card import save_model
 from octviewer.models.device import choose_device
 from octviewer.models.glaucoma.cohort import Cohort, folds_by_patient
+from octviewer.models.glaucoma.cubes import COARSE, sampled
 from octviewer.models.glaucoma.ensemble import Ensemble, GlaucomaCard
 from octviewer.models.glaucoma.fitting import fit, logits_of
 from octviewer.models.glaucoma.gate import fit_gate
 from octviewer.models.glaucoma.prediction import GlaucomaModel
 from octviewer.models.glaucoma.recipes import Recipe
 
-_GATE_EXAMPLES, _GATE_EXAMPLES_TO_ADAPT = 6000, 1500
+_GATE_AFRESH, _GATE_ADAPTED = (6000, 4e-3), (1500, 4e-4)
+"""How many examples the gate trains on, and at what rate."""
 _LIMITS = [
     "It knows only the scanner, site and patients that it was trained on.",
     "It tells glaucoma from normal eyes, and has no answer for suspects or other diseases.",
@@ -44,6 +49,9 @@ class Plan:
     command: str
     scanner: str | None = None
     start: GlaucomaModel | None = None
+    pretrained: Path | None = None
+    """Weights to begin with, of which those are taken whose names the network has."""
+    maculae: Sequence[Path] = ()
 
 
 def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = None) -> Iterator[str]:
@@ -55,10 +63,10 @@ def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = N
     seen = np.union1d(cohort.fingerprints, inherited)
     ensemble = Ensemble(plan.recipe, plan.networks, len(seen)).to(choose_device(device)).eval()
     ensemble.fingerprints.copy_(torch.from_numpy(seen))
-    prepared = torch.cat([ensemble.members[0].prepare(part.float()).half() for part in cohort.cubes.split(32)])
+    prepared = torch.cat([ensemble.members[0].prepare(part.float()).half() for part in torch.split(cohort.cubes, 32)])
     identity = (
         plan.recipe,
-        plan.start and plan.start.name,
+        plan.start.name if plan.start else plan.pretrained,
         fold.tolist(),
         cohort.fingerprints.tolist(),
         cohort.truth.tolist(),
@@ -69,15 +77,16 @@ def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = N
     for index, member in enumerate(ensemble.members):
         torch.manual_seed(index)
         start = plan.start.ensemble.members[index % plan.start.card.networks] if plan.start else plan.recipe.build()
-        member.load_state_dict(start.state_dict())
+        member.load_state_dict(start.state_dict() | (_fitting(plan.pretrained, member) if plan.pretrained else {}))
         held = fold == index % plan.folds
         lines = fit(member, plan.recipe, cohort, prepared, np.flatnonzero(~held))
         yield from _once(f"network {index + 1}/{plan.networks}", member, lines, progress / f"{index}.safetensors")
-        held_out[index, held] = logits_of(member, prepared[held]).numpy()
+        held_out[index, held] = logits_of(member, prepared[torch.from_numpy(held)]).numpy()
 
     if plan.start:
         ensemble.gate.load_state_dict(plan.start.ensemble.gate.state_dict())
-    lines = fit_gate(ensemble.gate, cohort.coarse[fold > 0], _GATE_EXAMPLES_TO_ADAPT if plan.start else _GATE_EXAMPLES)
+    maculae = [cube[None] for path in plan.maculae for cube in sampled(Scan(read(path).voxels), COARSE, 4)]
+    lines = fit_gate(ensemble.gate, cohort.coarse[fold > 0], maculae, *_GATE_ADAPTED if plan.start else _GATE_AFRESH)
     yield from _once("gate", ensemble.gate, lines, progress / "gate.safetensors")
     refused = [ensemble.gate.objection(cube[None]) is not None for cube in cohort.coarse[fold == 0]]
 
@@ -88,13 +97,24 @@ def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = N
     # Beside the model and not in it: the rows name files and patients, and a model's folder gets passed on.
     table = out.resolve().with_name(f"{out.resolve().name}-held-out.csv")
     rows = [
-        cohort.rows[i].cells | {"fold": fold[i], "probability": p} for i, p in zip(scored, probabilities, strict=True)
+        cohort.rows[i].cells | {"fold": fold[i], "probability": p}
+        for i, p in zip(scored.tolist(), probabilities, strict=True)
     ]
     write_atomically(table, csv_text(rows).encode())
-    save_model(out, card, ensemble)
+    save_model(out, card, ensemble.half())
     shutil.rmtree(progress.parent)
     yield from card.accuracy
     yield f"The model is in {out}, and each scan's held-out probability in {table}."
+
+
+def _fitting(path: Path, network: nn.Module) -> dict[str, Tensor]:
+    try:
+        weights, own = load_file(path), network.state_dict()
+    except (OSError, SafetensorError) as error:
+        raise ModelError(f"Cannot read the weights in {path}: {error}") from error
+    if not (fitting := {name: each for name, each in weights.items() if name in own and own[name].shape == each.shape}):
+        raise ModelError(f"None of the weights in {path} fit this network.")
+    return fitting
 
 
 def _once(title: str, network: nn.Module, training: Iterator[str], path: Path) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Cubes that no glaucoma model should judge, made from good ones and from the phantom, for the gate to learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
 import numpy as np
@@ -24,7 +24,9 @@ class Flaw(IntEnum):
     CROPPED = 4
 
 
-def examples(cubes: Tensor, count: int, rng: np.random.Generator) -> Iterator[tuple[Tensor, Flaw]]:
+def examples(
+    cubes: Tensor, real_maculae: Sequence[Tensor], count: int, rng: np.random.Generator
+) -> Iterator[tuple[Tensor, Flaw]]:
     """Single coarse cubes with their flaws. Phantom discs pass, so that a look unlike the real cubes' is no flaw."""
     from octviewer import phantom  # only training needs it
 
@@ -33,8 +35,9 @@ def examples(cubes: Tensor, count: int, rng: np.random.Generator) -> Iterator[tu
         [sampled(make(seed, shape), COARSE) for seed in seeds] for make in (phantom.disc_cube, phantom.macular_cube)
     )
     for flaw in map(Flaw, rng.choice(len(Flaw), count, p=(0.36, 0.06, 0.26, 0.08, 0.24))):
-        if rng.random() < (0.3 if flaw is Flaw.NO_DISC else 0.08):
-            cube = _bent((maculae if flaw is Flaw.NO_DISC else discs)[rng.integers(len(seeds))], rng)
+        if rng.random() < (0.45 if flaw is Flaw.NO_DISC else 0.08):
+            others = (real_maculae if rng.random() < 0.6 else []) or maculae if flaw is Flaw.NO_DISC else discs
+            cube = _bent(others[rng.integers(len(others))], rng)
             cube = cube + rng.uniform(0, 0.15) * _noise(rng)
         else:
             cube = cubes[rng.integers(len(cubes))][None].float()

@@ -1,0 +1,118 @@
+"""Checks the shipped glaucoma model on the public cubes that it trained on, and times it. See docs/glaucoma.md.
+
+Where a check is of accuracy or of saliency, each cube goes to the one network that held it out.
+"""
+
+import argparse
+import statistics
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import octviewer as ov
+from octviewer import phantom
+from octviewer.io.label_table import read_label_table
+from octviewer.measures.diagnostic import auroc, auroc_within
+from octviewer.models.glaucoma.cohort import folds_by_patient, load_cohort
+from octviewer.models.glaucoma.cubes import COARSE, standardised
+from octviewer.models.glaucoma.fitting import logits_of
+from octviewer.models.glaucoma.prediction import load_model
+from octviewer.models.glaucoma.saliency import assess, evidence_in
+
+AXES = "depth,bscan,ascan"
+SPOILERS = {
+    "upside down": lambda voxels: voxels[:, ::-1],
+    "left half": lambda voxels: voxels[..., :32],
+    "a corner": lambda voxels: voxels[:32, :, :32],
+    "half blank": lambda voxels: voxels * (np.arange(64) < 32)[:, None, None],
+    "retina at the top edge": lambda voxels: np.pad(
+        voxels[:, voxels.mean((0, 2)).argmax() :], ((0, 0), (0, 22), (0, 0)), "edge"
+    )[:, :22],
+    "shuffled": lambda voxels: np.random.default_rng(0).permutation(voxels.ravel()).reshape(voxels.shape),
+}
+
+
+def share_refused(model, volumes):
+    refusals = []
+    for voxels in volumes:
+        try:
+            model.cubes(ov.Scan(voxels))
+        except ov.NotApplicable:
+            refusals.append(True)
+        else:
+            refusals.append(False)
+    return f"{sum(refusals)} of {len(refusals)}"
+
+
+def erasing(network, cube):
+    """How far the logit moves when the most salient tenth of the tissue is erased, and that shape elsewhere."""
+
+    def logit(cubes):
+        return logits_of(network, network.prepare(cubes))
+
+    of = "glaucoma" if (before := logit(cube)) > 0 else "normal"
+    values, tissue = evidence_in([network], cube, of, "gradient"), cube[0] > 0.25
+    salient = values >= values[tissue].quantile(0.9)
+    moves = [(0, 0), (16, 1), (-16, 1), (16, 2), (-16, 2), (3, 0), (-3, 0)]
+    changes = (logit(standardised(torch.cat([cube * ~salient.roll(*move) for move in moves]))) - before).abs()
+    untrained = evidence_in([type(network)().eval().to(cube.device)], cube, of, "gradient")
+    alike = np.corrcoef(values[tissue].cpu(), untrained[tissue].cpu())[0, 1]
+    return changes[0], changes[1:5].mean(), changes[5:].mean(), alike
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="with labels.csv, whose columns include year")
+    parser.add_argument("--duke", type=Path, help="the Duke DME folder, for real macular cubes")
+    parser.add_argument("--model")
+    parser.add_argument("--device")
+    options = parser.parse_args()
+    torch.manual_seed(0)
+    model, rows = load_model(options.model, options.device), read_label_table(options.folder / "labels.csv")
+    cohort, members = load_cohort(rows, options.folder, COARSE, AXES), model.ensemble.members
+    truth, fold = cohort.truth, folds_by_patient(cohort.patients, cohort.truth, len(members))
+    volumes = [ov.read(row.path(options.folder), axes=AXES).voxels for row in rows]
+    logits = np.empty(len(rows))
+    for number, member in enumerate(members):
+        logits[fold == number] = logits_of(member, member.prepare(cohort.cubes[fold == number].float()))
+    brightness = np.array([voxels.mean() for voxels in volumes])
+    strata = {"a tenth of the range of brightness": brightness.argsort().argsort() * 10 // len(rows)}
+    strata["a year"] = np.array([int(row["year"]) for row in rows])
+    print(f"AUROC {auroc(truth, logits):.3f}; of brightness alone {auroc(truth, -brightness):.3f}")
+    for name, groups in strata.items():
+        print(f"  between scans within {name}: {auroc_within(truth, logits, groups):.3f}")
+
+    unseen = [volumes[index] for index in np.flatnonzero(fold == 0)]  # the gate holds out the first fold
+    print(f"Refused, of real disc cubes: {share_refused(model, unseen)}")
+    for name, spoil in SPOILERS.items():
+        print(f"  {name}: {share_refused(model, map(spoil, unseen))}")
+    if options.duke:
+        maculae = (ov.read(options.duke / f"Subject_{subject}.mat").voxels for subject in ("09", "10"))
+        print(f"  Duke's maculae 9 and 10: {share_refused(model, maculae)}")
+
+    shifts = []
+    for voxels in unseen[::3]:
+        pair = [ov.Scan(each) for each in (voxels, np.rint(0.8 * voxels).astype(np.uint8))]
+        if share_refused(model, (scan.voxels for scan in pair)) == "0 of 2":
+            shifts.append(np.ptp([model.result(model.cubes(scan)).probability for scan in pair]))
+    print(f"Dimming {len(shifts)} cubes by 20 % moves the probability by at most {max(shifts):.4f}")
+
+    chosen = range(0, len(rows), 9)
+    figures = np.array([erasing(members[fold[i]], cohort.cubes[i, None].float().to(model.device)) for i in chosen])
+    for name, part in (("glaucoma", truth[chosen]), ("normal", ~truth[chosen])):
+        salient, sideways, deeper, alike = np.nanmean(figures[part], 0)
+        print(f"Erasing in {part.sum()} {name} cubes moves the logit by {salient:.2f}; 1.5 mm aside, {sideways:.2f};")
+        print(f"  0.3 mm above or below, {deeper:.2f}. The map's correlation with that of random weights: {alike:.2f}")
+
+    full, times = phantom.disc_cube(7, (200, 1024, 200)), []
+    for _ in range(3):
+        start = time.perf_counter()
+        assess(full, options.model, options.device)[1].filling(full.voxels.shape)
+        times.append(time.perf_counter() - start)
+    print(f"A full cube's probability and saliency on {model.device}: {statistics.median(times):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
