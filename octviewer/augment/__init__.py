@@ -20,7 +20,7 @@ class Augmentation(Protocol):
 
 
 AUGMENTATIONS: Registry[Callable[..., Augmentation]] = Registry(
-    "augmentation", *(f"{__name__}.{module}" for module in ("fdda", "prlc", "anatomy", "appearance"))
+    "augmentation", *(f"{__name__}.{module}" for module in ("fdda", "prlc", "anatomy", "disc", "lesions", "appearance"))
 )
 
 

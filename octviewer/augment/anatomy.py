@@ -8,37 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from octviewer.augment import AUGMENTATIONS
+from octviewer.augment.layers import bridged, down_columns, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
-from octviewer.core.boundaries import in_order
-from octviewer.core.texture import below, grain
-
-
-def _bridged(rows: Rows) -> Rows:
-    """Rows without gaps: bridged sideways, and a boundary that is unknown throughout lies on the one above."""
-    columns, filled = np.arange(rows.shape[1]), np.zeros_like(rows)
-    for line, known, out in zip(rows, np.isfinite(rows), filled, strict=True):
-        out[:] = np.interp(columns, columns[known], line[known]) if known.any() else -np.inf
-    return np.maximum(in_order(filled), np.nanmin(rows))
-
-
-def _waves(rng: np.random.Generator, count: int, width: int, periods: tuple[float, float]) -> Floats:
-    """(count, width) smooth curves within -1 to 1."""
-    period, phase = rng.uniform(*periods, (3, count, 1)), rng.uniform(0, 2 * np.pi, (3, count, 1))
-    curves: Floats = np.sin(2 * np.pi * np.arange(width) / period + phase).mean(0)
-    return curves
-
-
-def _warp(image: Pixels, old: Rows, new: Rows) -> Floats:
-    """Stretch each column piecewise linearly so that the `old` rows land on the `new`."""
-    depth, width = image.shape
-    # One np.interp serves all columns when they are laid end to end, far enough apart.
-    starts = np.arange(width)[:, None] * 8.0 * depth
-    old, new = (np.vstack([r[0] - 3 * depth, r, r[-1] + 3 * depth]).T for r in (old, new))
-    source = np.interp(starts + np.arange(depth), (starts + new).ravel(), old.ravel()).T.clip(0, depth - 1.001)
-    row = source.astype(np.intp)
-    flat, share = row * width + np.arange(width), (source - row).astype(np.float32)
-    warped: Floats = image.take(flat) * (1 - share) + image.take(flat + width) * share
-    return warped
+from octviewer.core.texture import below, quick_grain
 
 
 @dataclass(frozen=True)
@@ -60,30 +32,46 @@ class Thickness:
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Thickening:
         layers, width = len(rows) - 1, image.shape[1]
-        logs = self.spread * (_waves(rng, layers, width, (60, 600)) + rng.uniform(-0.5, 0.5, (layers, 1)))
+        logs = self.spread * (waves(rng, layers, width, (60, 600)) + rng.uniform(-0.5, 0.5, (layers, 1)))
         logs[-2:] *= 0.4  # the outer bands vary little between eyes
         added = None
         if rng.random() < self.disc_share:
-            added = self.max_rnfl_px * rng.random() ** 1.5 * (0.6 + 0.4 * _waves(rng, 1, width, (80, 500))[0])
-            added += 2 * _waves(rng, 1, width, (12, 50))[0].clip(0)
+            added = self.max_rnfl_px * rng.random() ** 1.5 * (0.6 + 0.4 * waves(rng, 1, width, (80, 500))[0])
+            added += 2 * waves(rng, 1, width, (12, 50))[0].clip(0)
             logs[1:-2] -= rng.uniform(0, 0.55) * rng.uniform(0.5, 1.3, (layers - 3, 1))
-        return Thickening(np.exp(logs), added, rng.uniform(0.6, 1.05), int(rng.integers(2**32)))
+        return Thickening(np.exp(logs), added, rng.uniform(0.5, 1.05), int(rng.integers(2**32)))
 
     def apply(self, image: Pixels, rows: Rows, draw: Thickening) -> tuple[Pixels, Rows]:
-        old = _bridged(rows)
+        old = bridged(rows)
         thickness = np.diff(old, axis=0) * draw.factors
         if draw.added_rnfl_px is not None:
             thickness[0] += draw.added_rnfl_px
         new = np.vstack([old[-1] - thickness[::-1].cumsum(0)[::-1], old[-1]]).astype(np.float32)
-        image = _warp(image, old, new)
+        image = warp(image, old, new)
         if draw.added_rnfl_px is not None:  # stretched speckle would give the RNFL away, so it is painted afresh
             rng, depth = np.random.default_rng(draw.seed), len(image)
-            texture = 1 + rng.uniform(0.03, 0.14) * grain(rng, image.shape, rng.uniform(0.4, 1.0))
-            texture += rng.uniform(0, 0.08) * grain(rng, image.shape, (4, 1.5))
-            fading = 1 - rng.uniform(0, 0.25) * below((new[0] + new[1]) / 2, depth, 40)
-            inside = below(new[0], depth, 2) - below(new[1], depth, rng.uniform(2, 5))
+            texture = 1 + rng.uniform(0.03, 0.14) * quick_grain(rng, image.shape, (rng.uniform(0.4, 1.0),) * 2)
+            texture += rng.uniform(0, 0.08) * quick_grain(rng, image.shape, (4, 1.5))
+            fading = 1 - rng.uniform(0, 0.3) * below((new[0] + new[1]) / 2, depth, 40)
+            inside = below(new[0], depth, 2) - below(new[1], depth, rng.uniform(2, 7))
             image += inside.clip(0) * (draw.brightness * texture * fading - image)
         return image, np.where(np.isnan(rows), rows, new)
+
+
+@dataclass(frozen=True)
+class Reflectivity:
+    """Make each layer and the choroid brighter or darker. The gain has no edge that could give a boundary away."""
+
+    spread: float = 0.3
+
+    def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Floats:
+        gains: Floats = np.exp(self.spread * rng.uniform(-1, 1, len(rows)) * np.append(np.ones(len(rows) - 1), 2))
+        return gains
+
+    def apply(self, image: Pixels, rows: Rows, gains: Floats) -> tuple[Pixels, Rows]:
+        edges = bridged(rows)
+        centres = np.vstack([(edges[:-1] + edges[1:]) / 2, edges[-1] + 25])
+        return image * down_columns(centres, np.broadcast_to(gains[:, None], centres.shape), len(image)), rows
 
 
 @dataclass(frozen=True)
@@ -98,7 +86,7 @@ class Vessels:
         return rng.uniform(low, high, (rng.integers(1, self.max_count + 1), 5))
 
     def apply(self, image: Pixels, rows: Rows, vessels: Floats) -> tuple[Pixels, Rows]:
-        image, (ilm, rnfl) = image.copy(), _bridged(rows[:2] if np.isfinite(rows[:2]).any() else rows)[:2]
+        image, (ilm, rnfl) = image.copy(), bridged(rows[:2] if np.isfinite(rows[:2]).any() else rows)[:2]
         depths = np.arange(len(image))[:, None]
         for column, half_width, share, brightness, light in vessels:
             x, half_height = int(column), 2 * half_width
@@ -113,4 +101,5 @@ class Vessels:
 
 
 AUGMENTATIONS.add("thickness", Thickness)
+AUGMENTATIONS.add("reflectivity", Reflectivity)
 AUGMENTATIONS.add("vessels", Vessels)

@@ -7,14 +7,14 @@ from scipy.ndimage import gaussian_filter
 
 from octviewer.augment import AUGMENTATIONS
 from octviewer.core.arrays import Pixels, Rows
-from octviewer.core.texture import grain
+from octviewer.core.texture import quick_grain
 
 
 @dataclass(frozen=True)
 class Contrast:
     """Gamma, a gain that drifts from left to right, and a raised or sunken background."""
 
-    max_gamma: float = 1.7
+    max_gamma: float = 1.9
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
         gain = rng.uniform(0.6, 1.2)
@@ -44,15 +44,15 @@ class Blur:
 class Speckle:
     """The coarse speckle of a scanner that does not average frames."""
 
-    max_strength: float = 0.16
+    max_strength: float = 0.18
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
-        strength, axial, lateral = rng.uniform((0.02, 0.3, 0.3), (self.max_strength, 0.9, 1.5)).tolist()
+        strength, axial, lateral = rng.uniform((0.02, 0.3, 0.3), (self.max_strength, 1.0, 1.5)).tolist()
         return strength, axial, lateral, int(rng.integers(2**32))
 
     def apply(self, image: Pixels, rows: Rows, parameters: tuple[float, ...]) -> tuple[Pixels, Rows]:
         strength, axial, lateral, seed = parameters
-        noise = grain(np.random.default_rng(int(seed)), image.shape, (axial, lateral))
+        noise = quick_grain(np.random.default_rng(int(seed)), image.shape, (axial, lateral))
         return (image + strength * noise * (0.5 + 0.6 * image)).clip(0), rows
 
 

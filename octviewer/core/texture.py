@@ -1,5 +1,7 @@
 """Random fields, for the phantom and for augmentation."""
 
+import functools
+
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
@@ -11,6 +13,20 @@ def grain(rng: np.random.Generator, shape: tuple[int, ...], sigma: float | tuple
     field = gaussian_filter(rng.standard_normal(shape, np.float32), sigma, mode="wrap", truncate=2.5)
     scaled: Floats = field / field.std()
     return scaled
+
+
+def quick_grain(rng: np.random.Generator, shape: tuple[int, ...], sigma: tuple[float, float]) -> Floats:
+    """As `grain`, but cut from one of a few large fields that are kept, since training needs thousands."""
+    field = _field(*(round(4 * width) / 4 for width in sigma))
+    if any(np.greater(shape, field.shape)):
+        return grain(rng, shape, sigma)
+    top, left = rng.integers(np.subtract(field.shape, shape) + 1)
+    return field[top : top + shape[0], left : left + shape[1]]
+
+
+@functools.lru_cache(maxsize=64)
+def _field(axial: float, lateral: float) -> Floats:
+    return grain(np.random.default_rng(0), (1024, 1024), (axial, lateral))
 
 
 def below(rows: Floats, depth: int, softness: float = 1.0) -> Floats:

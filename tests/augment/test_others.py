@@ -3,6 +3,8 @@ import pytest
 
 from octviewer.augment import AUGMENTATIONS, augment
 from octviewer.augment.anatomy import Thickness
+from octviewer.augment.disc import Disc
+from octviewer.augment.lesions import Lesions
 from octviewer.core.intensity import normalised
 
 
@@ -12,7 +14,7 @@ def test_each_is_pure_and_seeded(eye, name):
     image.flags.writeable = False
     first, second = (augment(image, rows, [(1, AUGMENTATIONS[name]())], np.random.default_rng(4)) for _ in range(2))
     assert np.array_equal(first[0], second[0]) and not np.array_equal(first[0], image)
-    assert (np.diff(first[1], axis=0) >= 0).all()
+    assert not (np.diff(first[1], axis=0) < 0).any()
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -22,3 +24,20 @@ def test_thickness_moves_pixels_with_their_boundaries(eye, seed):
     assert np.abs(moved - rows).max() > 2
     came_from = [np.interp(moved[:, x], np.arange(496), image[:, x]) for x in range(384)]
     assert np.abs(np.transpose(came_from) - rows).max() < 0.5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_lesion_lifts_the_retina_with_its_pixels_and_leaves_bm(eye, seed):
+    ramp, rows = np.indices((496, 384), np.float32)[0], eye.boundaries.rows[:, 0]
+    image, moved = augment(ramp, rows, [(1, Lesions())], np.random.default_rng(seed))
+    assert (rows[7] - moved[7]).max() > 2 and np.array_equal(moved[-1], rows[-1])
+    came_from = [np.interp(moved[:8, x], np.arange(496), image[:, x]) for x in range(384)]
+    assert np.abs(np.transpose(came_from) - rows[:8]).max() < 0.6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_disc_keeps_only_the_ilm(eye, seed):
+    image, rows = normalised(eye.voxels[0]), eye.boundaries.rows[:, 0]
+    nerve = Disc().sample(np.random.default_rng(seed), image, rows)
+    _, moved = Disc().apply(image, rows, nerve)
+    assert np.isfinite(moved[0]).all() and (np.isnan(moved[1:]) == (nerve.beyond_px < 0)).all()
