@@ -18,7 +18,6 @@ from octviewer import phantom
 from octviewer.io.named_arrays import to_arrays
 
 HERE = Path(__file__).parent
-COLUMNS = ("start_s", "step_ms", "revisit_ms", "drag_ms", "memory_mb")
 
 
 def write_scan(folder, shape):
@@ -26,6 +25,10 @@ def write_scan(folder, shape):
     boundaries = ov.Boundaries(NAMES, [scan.boundaries[name] for name in NAMES])
     np.savez(folder / "scan.npz", **to_arrays(scan.replace(boundaries=boundaries)))
     np.save(folder / "masks.npy", [boundaries.mask(bscan, shape[1]) % len(NAMES) for bscan in range(shape[0])])
+
+
+def write_cube(folder):
+    np.savez(folder / "scan.npz", **to_arrays(phantom.disc_cube(7, (200, 1024, 200)).replace(boundaries=None)))
 
 
 def launch(viewer, python, folder, display):
@@ -46,29 +49,34 @@ def main():
     parser.add_argument(
         "--shape", nargs=3, type=int, default=(49, 496, 1024), help="B-scans (41 or more), depth, width"
     )
+    parser.add_argument("--render", action="store_true", help="time the 3D view of a full disc cube instead")
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     viewers = {"octviewer": sys.executable, "eyelab": options.eyelab, "napari": options.napari}
     viewers = {name: python for name, python in viewers.items() if python}
+    columns = ("frame_ms",) if options.render else ("start_s", "step_ms", "revisit_ms", "drag_ms", "memory_mb")
     runs = {name: [] for name in viewers}
     xvfb = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp"]
     with tempfile.TemporaryDirectory() as folder, subprocess.Popen(xvfb, stdout=subprocess.PIPE, text=True) as server:
         try:
             display = f":{server.stdout.readline().strip()}"
-            write_scan(Path(folder), tuple(options.shape))
+            write_cube(Path(folder)) if options.render else write_scan(Path(folder), tuple(options.shape))
             for run in range(options.runs + 1):
                 for name, python in viewers.items():
-                    output = launch(name, python, folder, display)
+                    output = launch(name + "_render" * options.render, python, folder, display)
                     if run:  # the first launch fills caches, and writes EyeLab's file
                         runs[name].append(json.loads(output.splitlines()[-1]))
         finally:
             server.terminate()
-    table = {name: [statistics.median(run[column] for run in runs[name]) for column in COLUMNS] for name in viewers}
+    table = {name: [statistics.median(run[column] for run in runs[name]) for column in columns] for name in viewers}
     if peers := [row for name, row in table.items() if name != "octviewer"]:
         table["best peer / ours"] = np.min(peers, axis=0) / table["octviewer"]
-    print(f"{'':18}" + "".join(f"{column:>12}" for column in COLUMNS))
+    print(f"{'':18}" + "".join(f"{column:>12}" for column in columns))
     for name, row in table.items():
         print(f"{name:18}" + "".join(f"{value:12.2f}" for value in row))
+    if options.render:
+        seconds = statistics.median(run["result_s"] for run in runs["octviewer"])
+        print(f"From opening the cube to the result on the screen, the first time: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

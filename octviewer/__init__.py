@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from octviewer.io.readers import read as read
     from octviewer.models.glaucoma.prediction import predict_glaucoma as predict_glaucoma
     from octviewer.models.glaucoma.saliency import saliency as saliency
+    from octviewer.models.segmentation import predict_layers as predict_layers
     from octviewer.models.segmentation import segment as segment
 
 _MODULES = {
@@ -36,7 +37,7 @@ _MODULES = {
     "io.readers": ["read"],
     "models.glaucoma.prediction": ["predict_glaucoma"],
     "models.glaucoma.saliency": ["saliency"],
-    "models.segmentation": ["segment"],
+    "models.segmentation": ["predict_layers", "segment"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = list(_HOMES)

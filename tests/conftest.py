@@ -1,5 +1,6 @@
 import functools
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from hypothesis import settings
 
 from octviewer import phantom
+from octviewer.cli import main
 from octviewer.io.named_arrays import to_arrays
+from octviewer.io.readers import read
 
 os.environ["QT_QPA_PLATFORM"] = os.environ.get("OCTVIEWER_TEST_PLATFORM", "offscreen")
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -52,6 +55,38 @@ def eye():
 def eye_file(eye, tmp_path):
     path = tmp_path / "Jane Doe 1950.npz"
     np.savez(path, **to_arrays(eye))
+    return path
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["octviewer", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cubes(data):
+    """A few of the public disc cubes, by their label."""
+    from octviewer.io.label_table import read_label_table
+
+    rows, folder = read_label_table(data / "glaucoma/labels.csv"), data / "glaucoma"
+    chosen = {label: [row for row in rows if row["label"] == label][::20][:8] for label in ("normal", "glaucoma")}
+    return {label: [read(row.path(folder), axes="depth,bscan,ascan") for row in part] for label, part in chosen.items()}
+
+
+@pytest.fixture(scope="session")
+def disc():
+    return phantom.disc_cube(2, (64, 256, 64))
+
+
+@pytest.fixture
+def disc_file(disc, tmp_path):
+    np.savez(path := tmp_path / "John Doe disc.npz", **to_arrays(disc))
     return path
 
 

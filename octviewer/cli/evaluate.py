@@ -7,7 +7,6 @@ from octviewer.cli.shared import (
     PATH,
     axes_option,
     device_option,
-    files_of,
     json_option,
     model_option,
     refuse_existing,
@@ -22,31 +21,21 @@ evaluate = click.Group("evaluate", help="Measure a model's accuracy.")
 @scans_argument
 @model_option
 @device_option
+@click.option("--float32", is_flag=True, help="Forgo the quicker 16-bit arithmetic.")
 @json_option
-def boundaries(scans: list[Path], model: str | None, device: str | None, as_json: bool) -> None:
-    """The mean absolute distance (MAD) from the boundaries in the scans' own files, over all graded points."""
-    import numpy as np
+def boundaries(scans: list[Path], model: str | None, device: str | None, float32: bool, as_json: bool) -> None:
+    """Compare the model with the boundaries and the fluid in the scans' own files, over all graded points."""
+    from octviewer.measures.boundary_errors import Comparison
+    from octviewer.models.datasets import graded_scans
+    from octviewer.models.segmentation import predict_layers
 
-    from octviewer.core.boundaries import Boundaries
-    from octviewer.io.readers import read
-    from octviewer.measures.boundary_errors import boundary_errors
-    from octviewer.models.segmentation import segment
-
-    errors: dict[str, list[float]] = {}
-    for path in files_of(scans):
-        scan = read(path)
-        if not scan.boundaries or scan.spacing.axial is None:
-            raise OctviewerError(f"{path.name} lacks boundaries or an axial spacing of its own to measure against.")
-        graded = np.isfinite(scan.boundaries.rows).any((0, 2))
-        truth = Boundaries(scan.boundaries.names, scan.boundaries.rows[:, graded])
-        predicted = segment(scan.replace(voxels=scan.voxels[graded], boundaries=truth), model, device)
-        for name, pixels in boundary_errors(predicted, truth).items():
-            errors.setdefault(name, []).extend(pixels * scan.spacing.axial)
-    if not errors:
-        raise OctviewerError("The scans have none of the model's boundaries.")
-    errors["all"] = [error for values in errors.values() for error in values]
-    mad = {name: round(float(np.mean(values)), 3) for name, values in errors.items()}
-    click.echo(json.dumps({"mad_um": mad}) if as_json else "\n".join(f"{k:10}{v:6.2f} um" for k, v in mad.items()))
+    comparison = Comparison()
+    for path in scans:
+        for graded in graded_scans(path):
+            comparison.add(graded.scan, graded.fluid, predict_layers(graded.scan, model, device, float32))
+    figures = comparison.figures()
+    lines = [f"{title:22}{name:22}{value}" for title, part in figures.items() for name, value in part.items()]
+    click.echo(json.dumps(figures) if as_json else "\n".join(lines))
 
 
 @evaluate.command()

@@ -22,7 +22,7 @@ from octviewer.core.notice import RESEARCH_USE
 @scans_argument
 @click.option("--out", type=PATH, help="A new CSV file for the table. By default it is printed.")
 @click.option("--saliency", "maps", type=PATH, help="A new folder for each scan's saliency volume and projections.")
-@click.option("--method", default="layer-cam", type=click.Choice(["layer-cam", "grad-cam", "guided-grad-cam"]))
+@click.option("--method", default="gradient", type=click.Choice(["gradient", "grad-cam", "guided-grad-cam"]))
 @click.option("--prevalence", help="The share of your patients who have glaucoma, such as 10%. By default, the site's.")
 @click.option("--names", is_flag=True, help="Add each scan's file name, which may identify the patient.")
 @model_option

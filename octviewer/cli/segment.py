@@ -14,13 +14,21 @@ from octviewer.cli.shared import axes_option, device_option, for_each, model_opt
 @axes_option
 def segment(scans: list[Path], model: str | None, device: str | None, series: str | None, axes: str | None) -> None:
     """Find each scan's boundaries and add them to its case. Corrections and approved B-scans stay as they are."""
+    import numpy as np
+
+    from octviewer.core.case import Case
     from octviewer.io.case_store import CaseStore
     from octviewer.io.readers import read
-    from octviewer.models.segmentation import predict
+    from octviewer.models.segmentation import predict_layers
 
     def segment_one(path: Path) -> None:
         scan = read(path, series=series, axes=axes)
-        saved = CaseStore(scan).save_prediction(predict(scan, model, device))
+        saved = CaseStore(scan).save_prediction(prediction := predict_layers(scan, model, device))
         click.echo(f"{path.name}: segmented, saved in {saved.parent}")
+        flagged = list(map(Case(scan, [prediction]).flagged, range(len(scan.voxels))))
+        empty = np.isnan(prediction.boundaries.rows).all((0, 2))
+        for text, marked in (("check the boundaries", flagged), ("no retina found", empty)):
+            if numbers := ", ".join(map(str, np.flatnonzero(marked) + 1)):
+                click.echo(f"  {text} in B-scan {numbers}")
 
     sys.exit(for_each(scans, segment_one))

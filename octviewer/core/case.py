@@ -1,23 +1,53 @@
 """A case: a scan, what models predicted for it, and one grader's work."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 
 import numpy as np
+from numpy.typing import NDArray
 
 from octviewer.core.arrays import Mask, Rows
 from octviewer.core.boundaries import Boundaries, in_order, merged_names
 from octviewer.core.scan import Scan
 
+_DOUBTFUL_UM = 15
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """A model's boundaries. `done` marks the B-scans that it reached, which is all of them unless it was stopped."""
+    """A model's boundaries. `done` marks the B-scans that it reached, which is all of them unless it was stopped.
+
+    `uncertainty` is shaped like the rows: the error that the model expects at each point, in pixels.
+    `fluid_bits` has eight A-scans to a byte.
+    """
 
     model: str
     boundaries: Boundaries
     done: Mask
+    uncertainty: Rows
+    fluid_bits: NDArray[np.uint8]
+
+    @classmethod
+    def blank(cls, model: str, names: Sequence[str], shape: tuple[int, ...]) -> "Prediction":
+        bscans, depth, ascans = shape
+        rows, bits = np.full((len(names), bscans, ascans), np.nan, np.float32), (bscans, depth, -(-ascans // 8))
+        return cls(model, Boundaries(names, rows), np.zeros(bscans, bool), rows.copy(), np.zeros(bits, np.uint8))
+
+    def fill(self, bscan: int, rows: Rows, uncertainty: Rows, fluid: Mask | None) -> None:
+        self.boundaries.rows[:, bscan], self.uncertainty[:, bscan], self.done[bscan] = rows, uncertainty, True
+        if fluid is not None:
+            self.fluid_bits[bscan] = np.packbits(fluid, -1)
+
+    def fluid(self, bscans: int | slice = slice(None)) -> Mask:
+        """Shaped like those B-scans' voxels."""
+        return np.unpackbits(self.fluid_bits[bscans], -1, self.boundaries.rows.shape[2]).view(bool)
+
+    def disc(self) -> Mask:
+        """(B-scan, A-scan): where the retina has a surface and no layers."""
+        known = np.isfinite(self.boundaries.rows)
+        disc: Mask = known[0] & ~known[1:].any(0)
+        return disc
 
 
 class Status(Enum):
@@ -66,9 +96,13 @@ class Case:
         self.predictions = list(predictions)
         self.labels = dict(labels or {})
 
+    def prediction(self, bscan: int) -> Prediction | None:
+        """The newest that reached the B-scan."""
+        return next((prediction for prediction in reversed(self.predictions) if prediction.done[bscan]), None)
+
     def baseline(self, bscan: int) -> Label:
         """The B-scan without the grader's work: the newest prediction that has it, or else the file's boundaries."""
-        newest = next((prediction for prediction in reversed(self.predictions) if prediction.done[bscan]), None)
+        newest = self.prediction(bscan)
         boundaries, model = (newest.boundaries, newest.model) if newest else (self.scan.boundaries, None)
         return Label(boundaries.names, in_order(boundaries.rows[:, bscan]), model)
 
@@ -79,6 +113,16 @@ class Case:
             return own
         baseline = self.baseline(bscan)
         return _completed(own, baseline) if own else baseline
+
+    def doubtful(self, bscan: int) -> Mask:
+        """(A-scan,): the columns that a person should check. Where the spacing is unknown, it is taken as usual."""
+        prediction, own = self.prediction(bscan), self.labels.get(bscan)
+        if prediction is None or (own and own.approved):
+            return np.zeros(self.scan.voxels.shape[2], bool)
+        return np.asarray((prediction.uncertainty[:, bscan] * (self.scan.spacing.axial or 3.87) > _DOUBTFUL_UM).any(0))
+
+    def flagged(self, bscan: int) -> bool:
+        return bool(self.doubtful(bscan).mean() > 0.05)
 
     def boundaries(self) -> Boundaries:
         """Every B-scan's label."""

@@ -11,7 +11,7 @@ from octviewer.core.errors import NotApplicable
 from octviewer.core.scan import Scan
 
 Diagnosis: TypeAlias = Literal["glaucoma", "normal"]
-Method: TypeAlias = Literal["layer-cam", "grad-cam", "guided-grad-cam"]
+Method: TypeAlias = Literal["gradient", "grad-cam", "guided-grad-cam"]
 
 DISC_CUBE_UM = (6000.0, 2000.0, 6000.0)
 """The size of a Cirrus disc cube along the axes of the voxels."""
@@ -106,4 +106,4 @@ class Evidence:
 
 def _weights(samples: Floats, wanted: Floats) -> Floats:
     """(wanted, sample) weights of linear interpolation, which fades to nothing beyond the outermost samples."""
-    return (1 - np.abs(np.reshape(wanted, (-1, 1)) - samples) / (samples[1] - samples[0])).clip(0).astype(np.float32)
+    return np.asarray((1 - np.abs(wanted[:, None] - samples) / (samples[1] - samples[0])).clip(0), np.float32)

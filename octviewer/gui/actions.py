@@ -11,12 +11,12 @@ from octviewer.gui.theme import icon
 
 @dataclass(frozen=True)
 class Entry:
-    """`needs` says when it is enabled: always, with a scan open, or with a scan open in Annotate."""
+    """`needs` says when it is enabled: always, with a scan open, with one in Annotate, or with a glaucoma result."""
 
     name: str
     text: str
     keys: tuple[str, ...] = ()
-    needs: Literal["nothing", "scan", "annotate"] = "scan"
+    needs: Literal["nothing", "scan", "annotate", "result"] = "scan"
     icon: str | None = None
     short: str | None = None
     checkable: bool = False
@@ -79,6 +79,20 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("boundaries", "Show boundaries", ("B",), icon="boundaries", checkable=True),
             Entry("file_boundaries", "Show the file's own boundaries, dotted", ("Shift+B",), checkable=True),
+        ],
+    ],
+    "&Glaucoma": [
+        [
+            Entry("glaucoma", "Predict glaucoma", ("Ctrl+L",), "scan", "glaucoma", "Glaucoma"),
+            Entry("prevalence", "Set this site's prevalence…", (), "result", short="Prevalence…"),
+            Entry("limits", "The model's limits…", (), "result", short="Limits…"),
+        ],
+        [
+            Entry("evidence", "Show the evidence", ("E",), "result", "evidence", checkable=True),
+            Entry("from_top", "See the cube from the top", ("Shift+T",), "result", short="Top"),
+            Entry("from_side", "See the cube from the side", ("Shift+S",), "result", short="Side"),
+            Entry("oblique", "See the cube at an angle", ("Shift+O",), "result", short="Angle"),
+            Entry("picture", "Save a picture of the cube…", ("Ctrl+Shift+P",), "result", "picture"),
         ],
     ],
     "&Help": [[Entry("help", "Shortcuts", ("?", "F1"), "nothing")]],

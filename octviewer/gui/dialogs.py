@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from octviewer.core.glaucoma import GlaucomaResult
 from octviewer.gui.actions import MENUS, POINTER_HELP, keys_text
 from octviewer.gui.widgets import column, label, row
 from octviewer.io.exporters import EXPORTERS
@@ -53,13 +54,48 @@ def choose_name(
     show(dialog)
 
 
+def choose_new_file(parent: QWidget, title: str, name: str, chosen: Callable[[Path], None]) -> None:
+    dialog = QFileDialog(parent, title, str(Path.home() / name), f"*{Path(name).suffix}")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+    show(dialog)
+
+
+def ask_prevalence(parent: QWidget, now: float, chosen: Callable[[str], None]) -> None:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle("Prevalence")
+    dialog.setLabelText("Of 100 people scanned at this site, how many have glaucoma?")
+    dialog.setDoubleRange(0.1, 99)
+    dialog.setDoubleDecimals(1)
+    dialog.setDoubleValue(100 * now)
+    dialog.doubleValueSelected.connect(lambda value: chosen(f"{value}%"))
+    show(dialog)
+
+
+def show_limits(parent: QWidget, result: GlaucomaResult) -> None:
+    ratio = (
+        f"This scan is {max(result.likelihood_ratio, 1 / result.likelihood_ratio):.1f} times as typical of "
+        f"{'glaucoma as of a normal eye' if result.log_ratio > 0 else 'a normal eye as of glaucoma'}, "
+        "whatever the prevalence."
+    )
+    limits = (label(limit, wrap=True) for limit in result.limits)
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("The model's limits")
+    dialog.setFixedWidth(560)
+    parts = (label(ratio, wrap=True), label("LIMITS", "heading"), *limits, label(f"Model {result.model}", "muted"))
+    dialog.setLayout(layout := column(*parts, spacing=10))
+    layout.setContentsMargins(20, 20, 20, 20)
+    show(dialog)
+
+
 def show_shortcuts(parent: QWidget) -> None:
     sections = {
         title.lstrip("&"): {keys_text(entry): entry.text.rstrip("…") for part in parts for entry in part if entry.keys}
         for title, parts in MENUS.items()
     } | {"Pointer": POINTER_HELP}
     forms = []
-    for titles in (("File", "Edit"), ("View", "Pointer", "Help")):
+    for titles in (("File", "Edit", "Help"), ("View", "Pointer"), ("Glaucoma",)):
         forms.append(form := QFormLayout(horizontalSpacing=20))
         for title in titles:
             form.addRow(label(title.upper(), "heading"))

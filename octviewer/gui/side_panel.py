@@ -11,6 +11,7 @@ from octviewer.gui.theme import boundary_colour
 from octviewer.gui.views.en_face import EnFaceView
 from octviewer.gui.widgets import Part, boxed, button, column, label, row, slider
 from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook
 
 _HINTS = {"drag": "Drag any boundary up or down.", "redraw": "Choose a boundary, then draw it."}
 
@@ -65,12 +66,12 @@ class BoundaryList(QListWidget):
 
 
 class SidePanel(QFrame):
-    def __init__(self, actions: Mapping[str, QAction], editor: Editor) -> None:
+    def __init__(self, actions: Mapping[str, QAction], editor: Editor, look: EvidenceLook) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.setFixedWidth(264)
         self._editor = editor
-        self.en_face = EnFaceView()
+        self.en_face = EnFaceView(look)
         self.en_face.setMinimumHeight(90)
         self.boundaries = BoundaryList(editor)
         self.radius = slider(3, 200, editor.radius, "How many A-scans a drag moves on each side ( [ and ] )")

@@ -12,16 +12,17 @@ from octviewer.gui.views.bscan import BscanView
 from octviewer.gui.views.strip import Strip
 from octviewer.gui.widgets import boxed, button, column, label, row
 from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook
 
 
 class Stage(QWidget):
-    def __init__(self, actions: Mapping[str, QAction], editor: Editor) -> None:
+    def __init__(self, actions: Mapping[str, QAction], editor: Editor, look: EvidenceLook) -> None:
         super().__init__()
-        self.bscan, self.strip = BscanView(editor), Strip()
+        self.bscan, self.strip = BscanView(editor, look), Strip()
         self.position, self.status, self.progress = label(), label(), label(style="muted")
         self._swatch = QLabel()
         # A label that keeps its size is repainted alone when its text changes, without laying the window out again.
-        for part, width in ((self.position, 130), (self._swatch, 12), (self.status, 200), (self.progress, 130)):
+        for part, width in ((self.position, 130), (self._swatch, 12), (self.status, 170), (self.progress, 130)):
             part.setFixedSize(width, 26)
         views = (button(actions[name]) for name in ("boundaries", "aspect", "fit"))
         header = row(self.position, self._swatch, self.status, None, self.progress, *views, spacing=4)
@@ -32,6 +33,9 @@ class Stage(QWidget):
         self.bscan.show_document(document)
         self.strip.show_document(document)
         self._footer.setVisible(len(document.scan.voxels) > 1)
+
+    def make_room(self, narrow: bool) -> None:
+        self.progress.setVisible(not narrow)
 
     def show_status(self, bscan: int) -> None:
         statuses = self.strip.statuses

@@ -46,6 +46,8 @@ STATUS_COLOURS = {
     Status.APPROVED: "#2fc4b2",
 }
 
+VERDICT_COLOURS = {"glaucoma": "#ff8a4c", "borderline": "#f0d060", "normal": "#4fd0d0", None: COLOURS["MUTED"]}
+
 
 def colour(name: str) -> QColor:
     return QColor(COLOURS[name])

@@ -15,12 +15,14 @@ from octviewer.gui.actions import ENTRIES, build_actions
 from octviewer.gui.editor import Editor
 from octviewer.gui.messages import Banner, StatusBar
 from octviewer.gui.recent import RecentMenu
+from octviewer.gui.review import Review
 from octviewer.gui.side_panel import SidePanel
 from octviewer.gui.stage import Stage
 from octviewer.gui.welcome import welcome_page
 from octviewer.gui.widgets import boxed, button, label, row
 from octviewer.gui.worklist import Worklist
 from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook
 from octviewer.state.session import SEGMENTING, Session
 
 
@@ -32,10 +34,12 @@ class Window(QMainWindow):
         self.recent = RecentMenu(self, session.open)
         self.commands["recent"].setMenu(self.recent)
         self.worklist = Worklist(session)
-        self.stage, self.side = Stage(self.commands, self.editor), SidePanel(self.commands, self.editor)
+        look = EvidenceLook()
+        self.stage, self.side = Stage(self.commands, self.editor, look), SidePanel(self.commands, self.editor, look)
+        self.review = Review(self.commands, session, self.stage, look)
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome_page(self.commands))
-        self._pages.addWidget(self.stage)
+        self._pages.addWidget(self.review)
         self.banner = Banner(self._pages)
         self.setCentralWidget(boxed(row(self.worklist, self._pages, self.side, spacing=0)))
         self.status = StatusBar(session, self.banner)
@@ -44,7 +48,7 @@ class Window(QMainWindow):
         self.addToolBar(self._toolbar())
         self.side.hide()
         self.synthetic.hide()
-        for name in ("review", "drag", "boundaries"):
+        for name in ("review", "drag", "boundaries", "evidence"):
             self.commands[name].setChecked(True)
         self._connect()
         self._refresh()
@@ -81,7 +85,7 @@ class Window(QMainWindow):
     def _toolbar(self) -> QToolBar:
         bar = QToolBar(movable=False)
         bar.toggleViewAction().setVisible(False)
-        for names, style in ((("open", "segment", "export"), ""), (("review", "annotate"), "tab")):
+        for names, style in ((("open", "segment", "glaucoma", "export"), ""), (("review", "annotate"), "tab")):
             for name in names:
                 bar.addWidget(button(self.commands[name], style, text=True))
             bar.addSeparator()
@@ -125,6 +129,7 @@ class Window(QMainWindow):
             "boundaries": self._show_overlays,
             "file_boundaries": self._show_overlays,
             "help": partial(dialogs.show_shortcuts, self),
+            **self.review.handlers(),
         }
         for name, handler in handlers.items():
             self.commands[name].triggered.connect(lambda *, handler=handler: self._run(handler))
@@ -153,8 +158,10 @@ class Window(QMainWindow):
         self.side.reset_contrast()
         document.stepped.connect(self._refresh)
         document.changed.connect(self._refresh)
+        document.assessed.connect(self._refresh)
+        self.review.show_document(document)
         self.side.show()
-        self._pages.setCurrentWidget(self.stage)
+        self._pages.setCurrentWidget(self.review)
         self.banner.hide()
         self.status.saving.clear()
         self.synthetic.setVisible(scan.synthetic)
@@ -172,6 +179,7 @@ class Window(QMainWindow):
         """Bring the actions and the labels into line with the session."""
         document = self.session.document
         met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
+        met["result"] = bool(document and document.picture) and not self.editor.enabled
         possible: dict[str, object] = {}
         if document:
             shown, spacing = document.label, document.scan.spacing
@@ -194,6 +202,7 @@ class Window(QMainWindow):
     def _switch_workspace(self) -> None:
         self.editor.enabled = self.commands["annotate"].isChecked()
         self.editor.changed.emit()
+        self.review.enter(not self.editor.enabled)
         self._refresh()
 
     def _take_tool(self, tool: Literal["drag", "redraw"]) -> None:

@@ -14,6 +14,7 @@ from octviewer.core.case import Label, Prediction
 from octviewer.core.errors import CaseError
 
 FORMAT_VERSION = 1
+_PREDICTED = ("done", "uncertainty", "fluid_bits")
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,13 @@ class Grading:
 
 def prediction_bytes(prediction: Prediction) -> bytes:
     boundaries = prediction.boundaries
-    return _pack(model=prediction.model, names=list(boundaries.names), rows=boundaries.rows, done=prediction.done)
+    arrays = {name: getattr(prediction, name) for name in _PREDICTED}
+    return _pack(model=prediction.model, names=list(boundaries.names), rows=boundaries.rows, **arrays)
 
 
 def read_prediction(path: Path) -> Prediction:
     with _unpacked(path) as data:
-        return Prediction(data["model"], Boundaries(data["names"], data["rows"]), data["done"])
+        return Prediction(data["model"], Boundaries(data["names"], data["rows"]), *(data[name] for name in _PREDICTED))
 
 
 def grading_bytes(grading: Grading) -> bytes:
@@ -69,7 +71,8 @@ def _pack(**values: Any) -> bytes:
         file.attrs["format_version"] = FORMAT_VERSION
         for name, value in values.items():
             if isinstance(value, np.ndarray):
-                file.create_dataset(name, data=value, fletcher32=value.size > 0)
+                compression = "gzip" if value.dtype == np.uint8 else None
+                file.create_dataset(name, data=value, fletcher32=value.size > 0, compression=compression)
             else:
                 file.create_dataset(name, data=value, dtype=h5py.string_dtype())
     return buffer.getvalue()

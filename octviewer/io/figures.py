@@ -22,7 +22,7 @@ def _plain(text: str) -> str:
 def save_projections(picture: Picture, path: Path) -> None:
     figure = Figure((6, 7.4), layout="constrained")
     size, names = picture.size_um / 1000, axis_names(picture.scan)
-    top, side = panels = figure.subplots(2, height_ratios=size[:2])
+    top, side = panels = figure.subplots(2, height_ratios=size[:2].tolist())
     for panel, title, axis in ((top, "From the top", 1), (side, "From the side", 0)):
         tissue, values = picture.projection(axis)
         extent = (0, size[2], size[1 - axis], 0)
@@ -42,7 +42,7 @@ def save_projections(picture: Picture, path: Path) -> None:
 def save_curves(
     sets: Mapping[str, tuple[Mask, Floats]], graders: Mapping[str, tuple[float, float]], path: Path
 ) -> None:
-    """ROC and calibration curves for each set's (truth, probabilities), and each grader's (specificity, sensitivity)."""
+    """ROC and calibration of each set's (truth, probabilities), and each grader's (specificity, sensitivity)."""
     figure = Figure((10, 5), layout="constrained")
     left, right = figure.subplots(1, 2)
     for name, (truth, probabilities) in sets.items():

@@ -43,9 +43,9 @@ def load_site() -> Site:
         values = {name.lower(): value for name, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
         if unknown := values.keys() - {field.name for field in fields(Site)}:
             raise OctviewerError(f"There is no setting {min(unknown)!r}.")
-        return Site(
-            **values | {name: share(values[name], name) for name in ("prevalence", "threshold") if name in values}
-        )
+        for name in values.keys() & {"prevalence", "threshold"}:
+            values[name] = share(values[name], name)
+        return Site(**values)
     except (OSError, ValueError, OctviewerError) as error:
         raise OctviewerError(f"Cannot use {path}: {error} Mend it, or run: octviewer site --reset") from error
 

@@ -9,8 +9,8 @@ def csv_text(rows: Sequence[Mapping[str, object]]) -> str:
     """CSV in which no text can become a spreadsheet's formula. A column that a row lacks is empty."""
     columns = list(dict.fromkeys(name for row in rows for name in row))
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    for cells in (columns, *([row.get(name, "") for name in columns] for row in rows)):
-        writer.writerow([_inert(cell) for cell in cells])
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(row.get(name, "")) for name in columns] for row in rows)
     return text.getvalue()
 
 

@@ -73,6 +73,26 @@ class Picture:
         size: Floats = np.multiply(voxel_size_um(self.scan), self.scan.voxels.shape)
         return size
 
+    @property
+    def depths(self) -> tuple[float, float]:
+        """The shares of the depth between which there is anything to see."""
+        seen = np.flatnonzero(((self.tissue > 0.4).mean((0, 2)) > 0.002) | (self.values.max((0, 2)) > 0.1))
+        return (seen[0] / self.tissue.shape[1], (seen[-1] + 1) / self.tissue.shape[1]) if seen.size else (0, 1)
+
+    def pick(self, ray: Floats, threshold: float) -> tuple[int, int, int] | None:
+        """The scan's voxel where a ray meets its strongest evidence, or else its first tissue.
+
+        The ray is (point, axis), in shares of the cube's size.
+        """
+        ray = ray[((ray >= 0) & (ray < 1)).all(1)]
+        cells = tuple((ray * self.values.shape).astype(int).T)
+        values, solid = self.values[cells], self.tissue[cells] > 0.4
+        if not ((values > threshold) | solid).any():
+            return None
+        met = ray[values.argmax() if values.max() > threshold else solid.argmax()]
+        bscan, row, column = (met * self.scan.voxels.shape).astype(int).tolist()
+        return bscan, row, column
+
     def projection(self, axis: int) -> tuple[Floats, Floats]:
         """The tissue's mean and the evidence's maximum along an axis: 1 is the view from the top, 0 from the side."""
         tissue = self.tissue.mean(axis)

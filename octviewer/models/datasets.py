@@ -1,34 +1,101 @@
-"""The public data that the shipped boundary model trains on."""
+"""Graded B-scans, to train the boundary network on or to measure it against."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from octviewer.core.boundaries import Boundaries
+from octviewer.core.arrays import Mask
+from octviewer.core.boundaries import STANDARD_NAMES, Boundaries
 from octviewer.core.errors import ModelError
-from octviewer.core.scan import Scan
-from octviewer.io.readers.duke_mat import NAMES, read_duke
-
-DUKE_TRAINING_SUBJECTS = range(1, 9)
-"""Subjects 9 and 10 are the test eyes."""
+from octviewer.core.scan import Scan, Spacing
+from octviewer.io.readers import read, scans_in
+from octviewer.io.readers.duke_mat import NAMES, read_duke, read_duke_fluid
 
 
-def duke_training_scans(folder: Path) -> list[Scan]:
-    """Each training subject twice, once for each grader."""
-    paths = [folder / f"Subject_{subject:02d}.mat" for subject in DUKE_TRAINING_SUBJECTS]
+@dataclass(frozen=True, eq=False)
+class Graded:
+    """A scan with its graders' boundaries. `fluid` is shaped like the voxels, or None where none was marked."""
+
+    scan: Scan
+    fluid: Mask | None = None
+
+    @classmethod
+    def of(cls, scan: Scan, fluid: Mask | None = None) -> "Graded":
+        """Only the B-scans that have boundaries."""
+        kept = np.isfinite(scan.boundaries.rows).any((0, 2))
+        boundaries = Boundaries(scan.boundaries.names, scan.boundaries.rows[:, kept])
+        return cls(
+            scan.replace(voxels=scan.voxels[kept], boundaries=boundaries), None if fluid is None else fluid[kept]
+        )
+
+
+def duke_scans(folder: Path, subjects: Iterable[int]) -> list[Graded]:
+    """Each subject twice, once for each grader. The second is moved by their mean distance from the first."""
+    paths = [folder / f"Subject_{subject:02d}.mat" for subject in subjects]
     if missing := [path.name for path in paths if not path.is_file()]:
         raise ModelError(f"{folder} lacks the Duke DME files {', '.join(missing)}.")
-    return [read_duke(path, grader) for path in paths for grader in (1, 2)]
+    pairs = [(read_duke(path, 1), read_duke(path, 2)) for path in paths]
+    gaps = np.concatenate([first.boundaries.rows - second.boundaries.rows for first, second in pairs], axis=1)
+    graded = []
+    for path, (first, second) in zip(paths, pairs, strict=True):
+        second.boundaries.rows += np.nanmean(gaps, (1, 2), keepdims=True)
+        fluid = read_duke_fluid(path)
+        graded += [Graded.of(first, fluid), Graded.of(second, fluid)]
+    return graded
 
 
-def tian_scans(folder: Path) -> list[Scan]:
-    """Tian's healthy eyes without OS-RPE, which they draw about 13 um above Duke's."""
-    scans = []
-    for path in sorted(folder.glob("subject*.npz")):
-        with np.load(path) as arrays:
-            boundaries = Boundaries(NAMES, arrays["boundaries"].swapaxes(0, 1))
-            boundaries["OS-RPE"][:] = np.nan
-            scans.append(Scan(arrays["images"], boundaries=boundaries))
-    if not scans:
+def tian_scan(path: Path) -> Graded:
+    """One of Tian's healthy eyes without OS-RPE, which they draw about 13 um above Duke's."""
+    with np.load(path) as arrays:
+        boundaries = Boundaries(NAMES, arrays["boundaries"].swapaxes(0, 1))
+        boundaries["OS-RPE"][:] = np.nan
+        return Graded(Scan(arrays["images"], Spacing(3.87, 11, nominal=True), boundaries=boundaries))
+
+
+def tian_scans(folder: Path) -> list[Graded]:
+    if not (paths := sorted(folder.glob("subject*.npz"))):
         raise ModelError(f"{folder} has none of Tian's files, subject01.npz and so on.")
+    return [tian_scan(path) for path in paths]
+
+
+def cirrus_disc_scans(folder: Path) -> list[Graded]:
+    """Abbasi's Cirrus B-scans: pictures in img/, and in mask/ the eight layers as 0, 30, ... on a ground of 240.
+
+    They lack IS-OS and OS-RPE, which are drawn at other edges than Duke's.
+    """
+    from imagecodecs import imread
+
+    scans = []
+    for path in sorted(folder.glob("**/img/*.png")):
+        image, mask = (np.atleast_3d(imread(path.parents[1] / part / path.name))[..., 0] for part in ("img", "mask"))
+        thickness = [(mask == 30 * layer).sum(0) for layer in range(8)]
+        rows = np.cumsum([(mask != 240).argmax(0), *thickness], 0) - 0.5
+        lines = dict(zip([name for name in STANDARD_NAMES if name != "GCL-IPL"], rows, strict=True))
+        boundaries = Boundaries.from_mapping({name: lines[name] for name in (*NAMES[:5], "BM")}, 1, image.shape[1])
+        scans.append(Graded(Scan(image, Spacing(2000 / 1024, 30, nominal=True), boundaries=boundaries)))
+    return scans
+
+
+def graded_scans(path: Path) -> list[Graded]:
+    """What a file or a folder holds of the public sets, or of scans with boundaries of their own."""
+    if path.is_dir():
+        return cirrus_disc_scans(path) or [each for file in scans_in(path) for each in graded_scans(file)]
+    scan = read(path)
+    if not np.isfinite(scan.boundaries.rows).any() or scan.spacing.axial is None:
+        raise ModelError(f"{path.name} lacks boundaries or an axial spacing of its own to measure against.")
+    return [Graded.of(scan, read_duke_fluid(path) if path.suffix.lower() == ".mat" else None)]
+
+
+def phantom_scans(eyes: int) -> list[Graded]:
+    """B-scans around and beside synthetic discs, without the outer bands, whose edges are a matter of convention."""
+    from octviewer import phantom  # only training needs it
+
+    scans = []
+    for seed in range(1000, 1000 + eyes):
+        for scan in (phantom.circle(seed), phantom.disc_cube(seed, (2, 496, 512))):
+            rows = scan.boundaries.rows[[STANDARD_NAMES.index(name) for name in NAMES]]
+            rows[[NAMES.index("IS-OS"), NAMES.index("OS-RPE")]] = np.nan
+            scans.append(Graded(scan.replace(boundaries=Boundaries(NAMES, rows))))
     return scans

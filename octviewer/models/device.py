@@ -1,5 +1,8 @@
 """Choosing where a model runs."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
 import torch
 
 from octviewer.core.errors import ModelError
@@ -20,8 +23,32 @@ def device_name() -> str:
     return choose_device().type.upper()
 
 
+def quick_precision(device: torch.device) -> torch.dtype:
+    """For inference: 16 bits where the hardware is quicker with them."""
+    if device.type != "cpu":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def in_parallel(work: Callable[[int], None], items: Sequence[int], device: torch.device) -> None:
+    """One item to each core, which for small networks is quicker than sharing every operation among the cores."""
+    cores = torch.get_num_threads()
+    threads = min(cores if device.type == "cpu" else 4, len(items))
+    if threads == 1:
+        for item in items:
+            work(item)
+        return
+    try:
+        with ThreadPoolExecutor(
+            threads, initializer=torch.set_num_threads, initargs=(max(cores // threads, 1),)
+        ) as pool:
+            list(pool.map(work, items))
+    finally:
+        torch.set_num_threads(cores)
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
     """For training: bfloat16 where the hardware has it, and float32 elsewhere."""
     if device.type == "cuda":
         return torch.autocast("cuda", torch.bfloat16, torch.cuda.is_bf16_supported(including_emulation=False))
-    return torch.autocast("cpu", torch.bfloat16, device.type == "cpu" and torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, quick_precision(device) == torch.bfloat16)

@@ -6,17 +6,22 @@ from functools import partial
 from psygnal import Signal
 
 from octviewer.core.case import Case, Label, Prediction, Status
+from octviewer.core.errors import NotApplicable
 from octviewer.core.history import History
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import CaseStore
+from octviewer.measures.evidence_views import Picture
 from octviewer.measures.overview import en_face, grey_range, retina_rows
 from octviewer.state.autosave import Autosave
+from octviewer.state.finding import Finding
 
 
 class Document:
     stepped = Signal()
     changed = Signal(int)
     """The label of this B-scan changed."""
+    picked = Signal()
+    assessed = Signal()
 
     def __init__(self, scan: Scan, grader: str | None, autosave: Autosave) -> None:
         self.scan = scan
@@ -27,12 +32,18 @@ class Document:
         self.en_face = en_face(scan.voxels)
         self.retina_rows = retina_rows(scan.voxels)
         self.grey_range = grey_range(scan.voxels)
+        self.place: tuple[int, int, int] | None = None
+        self.glaucoma: Finding | NotApplicable | None = None
         self._autosave = autosave
 
     @property
     def label(self) -> Label:
         """That of the B-scan in view."""
         return self.case.label(self.bscan)
+
+    @property
+    def picture(self) -> Picture | None:
+        return self.glaucoma.picture if isinstance(self.glaucoma, Finding) else None
 
     def snapshot(self) -> Case:
         """The case as it is now, for a job to read while editing goes on."""
@@ -43,6 +54,17 @@ class Document:
         if bscan != self.bscan:
             self.bscan = bscan
             self.stepped.emit()
+
+    def pick(self, bscan: int, row: int, column: int) -> None:
+        """Mark a voxel in every view."""
+        if all(0 <= index < count for index, count in zip((bscan, row, column), self.scan.voxels.shape, strict=True)):
+            self.place = bscan, row, column
+            self.go_to(bscan)
+            self.picked.emit()
+
+    def take(self, glaucoma: Finding | NotApplicable) -> None:
+        self.glaucoma = glaucoma
+        self.assessed.emit()
 
     def correct(self, bscan: int, label: Label) -> None:
         """Put a corrected label in place. A change withdraws the approval."""

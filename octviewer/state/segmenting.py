@@ -2,13 +2,12 @@
 
 from functools import partial
 
-import numpy as np
-
-from octviewer.core.boundaries import Boundaries
 from octviewer.core.case import Prediction
 from octviewer.state.document import Document
 from octviewer.state.jobs import Steps
 from octviewer.state.worker import Worker
+
+_ASSUME, _PREDICT = (f"octviewer.models.segmentation:{name}" for name in ("assumed_spacing", "predict_layers"))
 
 
 class Segmenting:
@@ -20,27 +19,24 @@ class Segmenting:
 
     def steps(self) -> Steps:
         scan = self._document.scan
+        if not (scan.spacing.axial and scan.spacing.lateral):
+            scan = scan.replace(spacing=self._worker.call(_ASSUME, scan, self._model))
         left = set(range(len(scan.voxels)))
         while left:
             yield len(scan.voxels) - len(left), len(scan.voxels)
             left.remove(bscan := min(left, key=lambda other: abs(other - self._document.bscan)))
             one = scan.replace(voxels=scan.voxels[bscan], boundaries=None)
-            yield partial(
-                self._take, bscan, self._worker.call("octviewer.models.segmentation:predict", one, self._model)
-            )
+            yield partial(self._take, bscan, self._worker.call(_PREDICT, one, self._model))
 
     def finish(self) -> None:
-        if self._worker.busy:
+        if self._worker.busy in (_ASSUME, _PREDICT):
             self._worker.stop()
         if self._prediction:
             self._document.keep(self._prediction)
 
     def _take(self, bscan: int, part: Prediction) -> None:
         if self._prediction is None:
-            bscans, _, ascans = self._document.scan.voxels.shape
-            empty = Boundaries(part.boundaries.names, np.full((len(part.boundaries), bscans, ascans), np.nan))
-            self._prediction = Prediction(part.model, empty, np.zeros(bscans, bool))
+            self._prediction = Prediction.blank(part.model, part.boundaries.names, self._document.scan.voxels.shape)
             self._document.case.predictions.append(self._prediction)
-        self._prediction.boundaries.rows[:, bscan] = part.boundaries.rows[:, 0]
-        self._prediction.done[bscan] = True
+        self._prediction.fill(bscan, part.boundaries.rows[:, 0], part.uncertainty[:, 0], part.fluid(0))
         self._document.changed.emit(bscan)

@@ -1,6 +1,7 @@
 """Everything that the window can do, without the window."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import exporting
 from octviewer.io.readers import read, scans_in
+from octviewer.io.site import load_site, save_site, share
 from octviewer.state.autosave import Autosave
 from octviewer.state.document import Document
+from octviewer.state.finding import find
 from octviewer.state.jobs import Jobs, Post, Steps
 from octviewer.state.segmenting import Segmenting
 from octviewer.state.worker import Worker
 
-OPENING, SEGMENTING, EXPORTING = "Opening", "Segmenting", "Exporting"
+OPENING, SEGMENTING, ASSESSING, EXPORTING = "Opening", "Segmenting", "Predicting glaucoma", "Exporting"
 
 
 class Session:
@@ -57,12 +60,29 @@ class Session:
             run = Segmenting(self.document, self.worker, self._model)
             self.jobs.start(SEGMENTING, self._segmenting(run), run.finish)
 
+    def assess(self) -> None:
+        if self.document:
+            self.jobs.start(ASSESSING, self._assessing(self.document))
+
+    def assume_prevalence(self, text: str) -> None:
+        """Keep it as the site's, and predict again, since the evidence shown is for the class that now wins."""
+        try:
+            save_site(replace(load_site(), prevalence=share(text, "prevalence")))
+        except OctviewerError as error:
+            self.failed.emit(error)
+        else:
+            self.assess()
+
     def export(self, out: Path, format: str, include_unreviewed: bool, whole_worklist: bool) -> None:
         if self.document:
             self.jobs.start(EXPORTING, self._exporting(self.document, out, format, include_unreviewed, whole_worklist))
 
     def settle(self) -> bool:
         """Stop all work, and say whether everything is on disk."""
+        self.jobs.cancel(ASSESSING)
+        self.jobs.cancel(SEGMENTING)
+        if self.worker.busy:
+            self.worker.stop()
         self.jobs.close()
         return self.autosave.flush()
 
@@ -98,6 +118,7 @@ class Session:
         if old and old.store.beside == document.store.beside and not afresh:
             return  # opening it again must not cost the undo history, or edits made meanwhile
         self.jobs.cancel(SEGMENTING)
+        self.jobs.cancel(ASSESSING)
         self.document = document
         self._said_where = self._said_contested = False
         if document.store.scan_path not in self.worklist:
@@ -132,6 +153,9 @@ class Session:
     def _segmenting(self, run: Segmenting) -> Steps:
         yield partial(self.device_found.emit, self.worker.call("octviewer.models.device:device_name"))
         yield from run.steps()
+
+    def _assessing(self, document: Document) -> Steps:
+        yield partial(document.take, find(document.scan, self.worker))
 
     def _exporting(self, document: Document, out: Path, format: str, unreviewed: bool, whole_worklist: bool) -> Steps:
         others = [path for path in self.worklist if path != document.store.scan_path] if whole_worklist else []

@@ -17,7 +17,8 @@ class Worker:
 
     def __init__(self) -> None:
         self.process: BaseProcess | None = None
-        self.busy = False
+        self.busy: str | None = None
+        """The function that is running."""
         self._pipe: Connection
         self._one_call = threading.Lock()
 
@@ -26,7 +27,7 @@ class Worker:
         with self._one_call:
             if self.process is None or not self.process.is_alive():
                 self._start()
-            self.busy = True
+            self.busy = function
             try:
                 self._pipe.send((function, arguments))
                 answer = self._pipe.recv()
@@ -37,7 +38,7 @@ class Worker:
                     "Your work is safe, and you can try again."
                 ) from error
             finally:
-                self.busy = False
+                self.busy = None
         if isinstance(answer, OctviewerError):
             raise answer
         return answer

@@ -6,18 +6,6 @@ import numpy as np
 import pytest
 
 import octviewer as ov
-from octviewer.cli import main
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["octviewer", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return (stop.value.code, *capsys.readouterr())
-
-    return run
 
 
 def test_info(run, eye_file):

@@ -3,14 +3,15 @@ from dataclasses import replace
 import numpy as np
 
 import octviewer as ov
-from octviewer.core.case import Label, Prediction, Status
+from octviewer.core.case import Label, Status
+from tests.predictions import predicted
 
 SCAN = ov.Scan(np.zeros((2, 50, 3)))
 
 
 def prediction(model, done=(True, True), **rows):
     values = np.array(list(rows.values()))[:, None, None] * np.ones((2, 3))
-    return Prediction(model, ov.Boundaries(rows, values), np.array(done))
+    return predicted(model, ov.Boundaries(rows, values), np.array(done))
 
 
 def test_each_bscan_shows_the_newest_prediction_that_reached_it():

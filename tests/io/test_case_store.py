@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import octviewer as ov
-from octviewer.core.case import Prediction
 from octviewer.io.case_store import CaseStore
+from tests.predictions import predicted
 
 
 def approve(path, *bscans, grader="Ann"):
@@ -27,7 +27,7 @@ def approved(path, grader=None):
 def test_a_case_comes_back_whole(eye_file):
     store = CaseStore(scan := ov.read(eye_file))
     case = store.load("../Zoë: <b>")
-    store.save_prediction(Prediction("m@1", ov.Boundaries(["ELM"], scan.boundaries.rows[6:7]), np.arange(7) < 3))
+    store.save_prediction(predicted("m@1", ov.Boundaries(["ELM"], scan.boundaries.rows[6:7]), np.arange(7) < 3))
     few = replace(case.label(5), names=("ILM", "mine"), rows=case.label(5).rows[:2], model="m@0", approved=True)
     store.save_labels(labels := {4: replace(case.label(4), corrected=True), 5: few})
     again = ov.open_case(scan, "../Zoë: <b>")

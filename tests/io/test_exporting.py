@@ -6,14 +6,14 @@ import pytest
 import tifffile
 
 import octviewer as ov
-from octviewer.core.case import Prediction
+from tests.predictions import predicted
 
 
 @pytest.fixture
 def case(eye_file):
     """B-scan 1 is approved as predicted, 2 corrected, 4 corrected and approved; 6 was never predicted."""
     scan = ov.read(eye_file, visit=ov.Visit("Doe-1950"))
-    case = ov.Case(scan, [Prediction("m@1", scan.boundaries, np.arange(7) < 6)])
+    case = ov.Case(scan, [predicted("m@1", scan.boundaries, np.arange(7) < 6)])
     case.labels[1] = replace(case.label(1), approved=True)
     case.labels[2] = replace(case.label(2), corrected=True)
     case.labels[4] = replace(case.label(4), rows=case.label(4).rows + 2, corrected=True, approved=True)

@@ -5,6 +5,8 @@ import torch
 import octviewer as ov
 from octviewer import phantom
 from octviewer.measures.boundary_errors import boundary_errors
+from octviewer.models import segmentation
+from octviewer.models.band import Band
 
 
 def mad_px(predicted, truth, names=None):
@@ -17,7 +19,7 @@ def test_duke_test_eyes(duke):
     for subject in ("09", "10"):
         scan = ov.read(duke / f"Subject_{subject}.mat")
         errors += boundary_errors(ov.segment(scan), scan.boundaries).values()
-    assert np.concatenate(errors).mean() * 3.87 <= 4.5
+    assert np.concatenate(errors).mean() * 3.87 <= 4.2
 
 
 @pytest.mark.parametrize("name", ["line", "circle_a"])
@@ -56,6 +58,79 @@ def test_there_is_no_boundary_where_there_is_no_retina(eye):
     layers = ov.segment(ov.Scan(np.stack([blink, 0 * blink])))
     assert np.isnan(layers.rows[:, 0, 110:190]).all() and np.isfinite(layers.rows[:, 0, 220:]).all()
     assert np.isnan(layers.rows[:, 1]).all()
+
+
+@pytest.mark.parametrize("axial", [2.0, 3.0, 5.5, 7.0])
+@pytest.mark.parametrize("spacing_known", [True, False])
+def test_it_copes_with_any_axial_spacing(axial, spacing_known):
+    scan = phantom.macular_cube(5, (2, round(1920 / axial), 512))
+    layers = ov.segment(scan if spacing_known else ov.Scan(scan.voxels))
+    assert mad_px(layers, scan.boundaries, ["ILM", "RNFL-GCL", "INL-OPL", "BM"]) * axial < 7
+
+
+def test_linear_intensities_give_the_displayed_ones_boundaries(data):
+    scan = ov.read(data / "vendor/spectralis_circle_a.vol")
+    linear = scan.replace(voxels=(65535 * (scan.voxels / 255) ** 4).astype(np.uint16))
+    assert mad_px(ov.segment(linear), ov.segment(scan)) < 0.4
+
+
+def test_a_circle_joins_up_and_has_the_scanners_rnfl(data):
+    scan = ov.read(data / "vendor/spectralis_circle_b.vol")
+    layers = ov.segment(scan)
+    assert np.abs(layers.rows[..., 0] - layers.rows[..., -1]).max() < 1
+    ours, theirs = ((each["RNFL-GCL"] - each["ILM"]).mean() * scan.spacing.axial for each in (layers, scan.boundaries))
+    assert ours == pytest.approx(theirs, abs=3)
+
+
+def test_the_disc_is_found_and_keeps_only_its_ilm():
+    scan = phantom.disc_cube(9, (9, 496, 512))
+    prediction, disc = ov.predict_layers(scan), np.isnan(scan.boundaries["BM"])
+    assert 2 * (prediction.disc() & disc).sum() / (prediction.disc().sum() + disc.sum()) > 0.85
+    assert np.array_equal(np.isnan(prediction.uncertainty), np.isnan(prediction.boundaries.rows))
+
+
+def test_pictures_of_other_things_get_no_boundaries():
+    rng, (down, across) = np.random.default_rng(0), np.indices((496, 512))
+    pictures = [
+        rng.random((496, 512)),
+        down + across,
+        (down // 40 + across // 40) % 2,
+        np.hypot(down - 250, across - 250) < 150,
+    ]
+    assert np.isfinite(ov.segment(ov.Scan(np.array(pictures, np.float32))).rows).mean() < 0.01
+
+
+def test_cysts_are_marked_as_fluid_and_a_healthy_eye_has_none(data):
+    from imagecodecs import imread
+
+    def fluid_px(kind):
+        paths = sorted((data / "kermany").rglob(f"{kind}-*"))
+        return np.median([ov.predict_layers(ov.Scan(imread(path))).fluid().sum() for path in paths])
+
+    assert fluid_px("DME") > 300 and fluid_px("NORMAL") == 0
+
+
+def test_a_band_that_misses_part_of_the_retina_is_given_up(eye, monkeypatch):
+    reference = ov.segment(eye)
+    top = round(float(eye.boundaries["IPL-INL"].mean()))
+    monkeypatch.setattr(Band, "around_tissue", lambda image, may_bend: Band((top - 8,), 160))
+    assert mad_px(ov.segment(eye), reference) < 0.3
+
+
+def test_neither_precision_nor_batches_that_run_out_of_memory_change_the_result(eye, monkeypatch):
+    exact = ov.predict_layers(eye, device="cpu", float32=True).boundaries
+    assert mad_px(ov.segment(eye, device="cpu"), exact) < 0.05
+    segmenter = segmentation._load(None, "cpu", True)
+    network = segmenter._network
+
+    def cramped(batch):
+        if len(batch) > 2:
+            raise torch.OutOfMemoryError
+        return network(batch)
+
+    monkeypatch.setattr(segmenter, "_network", cramped)
+    rows = [layers.rows for layers in segmenter.layers(list(eye.voxels), eye.spacing, False)]
+    np.testing.assert_allclose(np.stack(rows, 1), exact.rows, atol=0.01)
 
 
 @pytest.mark.parametrize(("options", "cause"), [({"model": "none"}, "retina-layers"), ({"device": "abacus"}, "cpu")])

@@ -8,24 +8,26 @@ import octviewer as ov
 from octviewer.models import training
 from octviewer.models.boundary_net import boundary_loss, decode
 from octviewer.models.card import MODELS, BoundaryCard, load_card
+from octviewer.models.crops import Crops
+from octviewer.models.datasets import Graded
 
 
 def test_the_loss_is_least_at_the_label_and_ignores_ungraded_points():
-    logits = (9 - (torch.arange(32.0) - 11.3) ** 2)[None, None, :, None].repeat(1, 1, 1, 2)
+    logits = (9 - (torch.arange(32.0) - 11.3) ** 2).repeat(1, 1, 2, 1)
     assert decode(logits)[0].flatten().tolist() == pytest.approx([11.3, 11.3], abs=0.01)
-    losses = [boundary_loss(logits, torch.full((1, 1, 4), row)) for row in (11.3, 10.0, 13.0, -50.0)]
+    losses = [boundary_loss(logits, torch.full((1, 1, 8), row)) for row in (11.3, 10.0, 13.0, -50.0)]
     assert losses[0] < min(losses[1:])
-    assert boundary_loss(logits, torch.tensor([[[11.3, 11.3, np.nan, np.nan]]])) == pytest.approx(losses[0])
+    assert boundary_loss(logits, torch.tensor([[[11.3] * 4 + [np.nan] * 4]])) == pytest.approx(losses[0])
 
 
 def test_a_stopped_run_resumes_to_the_same_usable_model(eye, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "_CHECKPOINT_EVERY", 3)
     monkeypatch.setattr(training, "_WARM_UP", 1)
-    small = {"name": "small", "channels": [4] * 6, "boundaries": list(eye.boundaries.names)}
+    small = {"name": "small", "channels": [4] * 5, "boundaries": list(eye.boundaries.names)}
     card = load_card(MODELS["retina-layers"], BoundaryCard).model_copy(update=small)
 
     def run(folder, steps=12):
-        return training.train_boundaries([eye], card, tmp_path / folder, steps, device="cpu")
+        return training.train_boundaries([Graded(eye)], card, tmp_path / folder, steps, device="cpu")
 
     whole = list(run("whole"))
     assert whole[-1][1] < whole[0][1]
@@ -34,3 +36,12 @@ def test_a_stopped_run_resumes_to_the_same_usable_model(eye, tmp_path, monkeypat
         next(run("stopped", 13))
     assert list(run("stopped")) == whole[3:]
     assert ov.segment(eye, model=tmp_path / "stopped").names == eye.boundaries.names
+
+
+def test_fluid_stays_between_the_boundaries_that_held_it(eye):
+    masks = np.stack([eye.boundaries.mask(bscan, 496) for bscan in range(7)])
+    _, rows, fluid = Crops([Graded(eye, masks == 4)]).batch(40, np.random.default_rng(0))
+    crop, row, column = np.nonzero(fluid > 0.9)
+    assert len(set(crop)) > 30
+    inside = (rows[crop, 3, column] - 1 <= row) & (row <= rows[crop, 4, column] + 1)
+    assert (inside | (row >= rows[crop, 7, column])).mean() > 0.999  # or else it is a lesion's, under the retina

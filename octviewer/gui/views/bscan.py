@@ -2,15 +2,18 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QWheelEvent
 
+from octviewer.core.arrays import Mask
 from octviewer.core.case import Label
 from octviewer.gui.editor import Editor
 from octviewer.gui.theme import boundary_colour
-from octviewer.gui.views.image_view import ImageView, grey_image
-from octviewer.gui.views.overlays import draw_boundary, draw_scale_bars
+from octviewer.gui.views.image_view import ImageView, evidence_image, fluid_image, grey_image
+from octviewer.gui.views.overlays import draw_boundary, draw_caption, draw_doubt, draw_mark, draw_scale_bars
+from octviewer.measures.evidence_views import Picture
 from octviewer.measures.readout import readout
 from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook
 
 _NOTCH = 120
 
@@ -21,24 +24,28 @@ class BscanView(ImageView):
 
     _document: Document
     _label: Label
+    _doubtful: Mask
+    _fluid: QImage | None
 
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, look: EvidenceLook) -> None:
         super().__init__("STAGE")
-        self._editor = editor
+        self._editor, self._look = editor, look
         self._true_aspect = self._file_boundaries = False
         self._boundaries = True
         self._contrast = (0.0, 0.0)
         self._pointer: QPointF | None = None
         self._hovered: str | None = None
-        self._panning = False
+        self._panning, self._pressed = False, QPointF()
         self._wheel = 0
         self.setMouseTracking(True)
         editor.changed.connect(self.redraw)
+        look.changed.connect(self.redraw)
 
     def show_document(self, document: Document) -> None:
         self._document = document
         document.stepped.connect(self._show_bscan)
         document.changed.connect(self._show_label)
+        document.picked.connect(self._show_place)
         self._show_bscan()
         self.fit()
 
@@ -77,11 +84,16 @@ class BscanView(ImageView):
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         to_widget, editor, scan = self.to_widget(), self._editor, self._document.scan
         label = editor.preview or self._label
+        if self._look.shown and (picture := self._document.picture):
+            self._paint_evidence(painter, picture)
         if self._file_boundaries:
             for name, rows in zip(scan.boundaries.names, scan.boundaries.rows[:, self._document.bscan], strict=True):
                 if name not in editor.hidden:
                     draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=True, dotted=True)
         if self._boundaries:
+            if self._fluid:
+                self.cover(painter, self._fluid)
+            draw_doubt(painter, to_widget, self.height(), self._doubtful)
             active = (self._hovered or editor.selected) if editor.enabled else None
             for name, rows in zip(label.names, label.rows, strict=True):
                 if name not in editor.hidden:
@@ -108,7 +120,7 @@ class BscanView(ImageView):
         if event.button() == Qt.MouseButton.LeftButton and (name := self._target(event.position())):
             self._editor.begin(self._document, name, self._pixel(event.position()))
         else:
-            self._panning = True
+            self._panning, self._pressed = True, event.position()
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -129,12 +141,28 @@ class BscanView(ImageView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._editor.finish()
+            if self._panning and (event.position() - self._pressed).manhattanLength() <= 3:
+                column, row = self._pixel(event.position())
+                self._document.pick(self._document.bscan, round(row), round(column))
         self._panning = False
         self._hover(event.position())
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = self._hovered = None
         self._report()
+        self.redraw()
+
+    def _paint_evidence(self, painter: QPainter, picture: Picture) -> None:
+        document, threshold = self._document, self._look.threshold
+        values = picture.values[int((document.bscan + 0.5) * len(picture.values) / len(document.scan.voxels))]
+        self.cover(painter, evidence_image(values, picture.evidence.of, threshold))
+        if document.place and document.place[0] == document.bscan:
+            draw_mark(painter, self.to_widget().map(QPointF(document.place[2], document.place[1])))
+        draw_caption(painter, picture.evidence, threshold)
+
+    def _show_place(self) -> None:
+        if (place := self._document.place) and not self.area.contains(point := QPointF(place[2], place[1])):
+            self.area.moveCenter(point)
         self.redraw()
 
     def _show_bscan(self) -> None:
@@ -144,6 +172,10 @@ class BscanView(ImageView):
     def _show_label(self, bscan: int) -> None:
         if bscan == self._document.bscan:
             self._label, self._hovered = self._document.label, None
+            prediction, self._doubtful = self._document.case.prediction(bscan), self._document.case.doubtful(bscan)
+            self._fluid = (
+                fluid_image(prediction.fluid(bscan)) if prediction and prediction.fluid_bits[bscan].any() else None
+            )
             self._report()
             self.redraw()
 

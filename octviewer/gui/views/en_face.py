@@ -5,15 +5,19 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPen
 
 from octviewer.gui.theme import colour
-from octviewer.gui.views.image_view import ImageView, grey_image
+from octviewer.gui.views.image_view import ImageView, evidence_image, grey_image
+from octviewer.gui.views.overlays import draw_caption, draw_mark
 from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook
 
 
 class EnFaceView(ImageView):
     _document: Document
 
-    def __init__(self) -> None:
+    def __init__(self, look: EvidenceLook) -> None:
         super().__init__("PANEL")
+        self._look = look
+        look.changed.connect(self.redraw)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setToolTip("Click to go to a B-scan")
 
@@ -27,10 +31,16 @@ class EnFaceView(ImageView):
         self.aspect = lateral / between if lateral and between else bscans / ascans
         self.area = QRectF(-0.5, -0.5, ascans, bscans)
         document.stepped.connect(self.redraw)
+        document.picked.connect(self.redraw)
         self.update()
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         to_widget, bscan, ascans = self.to_widget(), self._document.bscan, self._document.en_face.shape[1]
+        if self._look.shown and (picture := self._document.picture):
+            self.cover(painter, evidence_image(picture.values.max(1), picture.evidence.of, self._look.threshold))
+            if place := self._document.place:
+                draw_mark(painter, to_widget.map(QPointF(place[2], place[0])))
+            draw_caption(painter, picture.evidence, self._look.threshold)
         painter.setPen(QPen(colour("ACCENT"), 2, c=Qt.PenCapStyle.FlatCap))
         painter.drawLine(to_widget.map(QPointF(-0.5, bscan)), to_widget.map(QPointF(ascans - 0.5, bscan)))
 
@@ -38,4 +48,12 @@ class EnFaceView(ImageView):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._document.go_to(round(self.to_image(event.position()).y()))
+        point, document = self.to_image(event.position()), self._document
+        bscan, column = round(point.y()), round(point.x())
+        document.go_to(bscan)
+        if picture := document.picture:
+            bscans, ascans = document.en_face.shape
+            across, along = (bscan + 0.5) / bscans, (column + 0.5) / ascans
+            ray = np.linspace((across, 0, along), (across, 1, along), 200)
+            if place := picture.pick(ray, self._look.threshold):
+                document.pick(*place)

@@ -8,8 +8,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from octviewer.core.arrays import Pixels
+from octviewer.core.arrays import Floats, Mask, Pixels
+from octviewer.core.glaucoma import Diagnosis
 from octviewer.gui.theme import colour
+from octviewer.measures.evidence_views import overlay
 
 
 def grey_image(pixels: Pixels, black: float, white: float) -> QImage:
@@ -19,6 +21,17 @@ def grey_image(pixels: Pixels, black: float, white: float) -> QImage:
     grey = np.ascontiguousarray(pixels, np.uint8)
     image = QImage(grey.data, grey.shape[1], grey.shape[0], grey.shape[1], QImage.Format.Format_Grayscale8)
     return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def evidence_image(values: Floats, of: Diagnosis, threshold: float) -> QImage:
+    pixels = overlay(values, of, threshold)
+    image = QImage(pixels.data, values.shape[1], values.shape[0], QImage.Format.Format_RGBA8888)
+    return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def fluid_image(mask: Mask) -> QImage:
+    pixels = np.where(mask, np.uint32(0x50104850), np.uint32(0))  # a clear cyan, with its opacity multiplied in
+    return QImage(pixels.data, mask.shape[1], mask.shape[0], QImage.Format.Format_ARGB32_Premultiplied).copy()
 
 
 class ImageView(QWidget):
@@ -49,6 +62,12 @@ class ImageView(QWidget):
 
     def to_image(self, position: QPointF) -> QPointF:
         return self.to_widget().inverted()[0].map(position)
+
+    def cover(self, painter: QPainter, image: QImage) -> None:
+        """Lay an image of any size over the whole of the grey one."""
+        painter.setTransform(self.to_widget())
+        painter.drawImage(QRectF(self.image.rect()).translated(-0.5, -0.5), image)
+        painter.resetTransform()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -1,15 +1,17 @@
-"""What is drawn over a B-scan, in the widget's coordinates."""
+"""What is drawn over the views, in the widget's coordinates."""
 
 import math
 
 import numpy as np
 import shiboken6
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen, QPolygonF, QTransform
 
-from octviewer.core.arrays import Floats, Rows
+from octviewer.core.arrays import Floats, Indices, Mask, Rows
+from octviewer.core.glaucoma import Evidence
 from octviewer.core.scan import Spacing
 from octviewer.gui.theme import colour
+from octviewer.measures.evidence_views import colours
 
 
 def _polygon(count: int) -> tuple[QPolygonF, Floats]:
@@ -17,6 +19,18 @@ def _polygon(count: int) -> tuple[QPolygonF, Floats]:
     (polygon := QPolygonF()).resize(count)
     memory = shiboken6.VoidPtr(polygon.data(), 16 * count, True)  # type: ignore[call-arg, arg-type]
     return polygon, np.frombuffer(memory).reshape(-1, 2)  # type: ignore[call-overload]
+
+
+def _stretches(marked: Mask) -> Indices:
+    """(stretch, 2): where each run of marked columns starts and stops."""
+    return np.flatnonzero(np.diff(np.concatenate([[False], marked, [False]]))).reshape(-1, 2)
+
+
+def draw_doubt(painter: QPainter, to_widget: QTransform, height: float, columns: Mask) -> None:
+    """A bar along the bottom edge, under the columns that a person should check."""
+    for start, stop in _stretches(columns):
+        left, right = (to_widget.map(QPointF(column - 0.5, 0)).x() for column in (start, stop))
+        painter.fillRect(QRectF(left, height - 5, right - left, 5), colour("WARNING"))
 
 
 def draw_boundary(
@@ -33,13 +47,49 @@ def draw_boundary(
     painter.setPen(QPen(ink, 0, Qt.PenStyle.DotLine if dotted else Qt.PenStyle.SolidLine))
     ratio = painter.device().devicePixelRatio()
     passes = round(ratio * (2 if bold else 1))
-    known = np.concatenate([[False], np.isfinite(y), [False]])
-    for start, stop in np.flatnonzero(np.diff(known)).reshape(-1, 2):
+    for start, stop in _stretches(np.isfinite(y)):
         line, points = _polygon(stop - start)
         points[:, 0] = x[start:stop]
         for number in range(passes):
             points[:, 1] = y[start:stop] + 0.8 * (number - (passes - 1) / 2) / ratio
             painter.drawPolyline(line)
+
+
+def draw_mark(painter: QPainter, point: QPointF) -> None:
+    """The picked place: a ring that shows on any colour."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for ink, width in ((colour("STAGE"), 4), (QColor("white"), 1.8)):
+        painter.setPen(QPen(ink, width))
+        painter.drawEllipse(point, 7, 7)
+
+
+def draw_name(painter: QPainter, name: str, room: QRectF, outward: Floats, reach: float) -> None:
+    """A name just beyond `reach` from the room's centre, in a unit direction, but never outside the room."""
+    box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, -2, 4, 2)
+    offset = outward * (reach + np.abs(outward) @ (box.width(), box.height()) / 2 + 4)
+    limit = np.array([room.width() - box.width(), room.height() - box.height()]) / 2
+    box.moveCenter(room.center() + QPointF(*offset.clip(-limit, limit)))
+    _shade(painter, box)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+
+
+def _shade(painter: QPainter, box: QRectF) -> None:
+    """Make ready to write in the box, over any picture."""
+    (shade := colour("STAGE")).setAlpha(190)
+    painter.fillRect(box, shade)
+    painter.setPen(colour("TEXT"))
+
+
+def draw_caption(painter: QPainter, evidence: Evidence, threshold: float) -> None:
+    """The class that the colours are evidence for, over a bar of them from the threshold to the peak."""
+    text = QRectF(painter.fontMetrics().boundingRect(evidence.caption))
+    text.moveTo(12, 8)
+    _shade(painter, text.adjusted(-6, -3, 6, 11))
+    painter.drawText(text.adjusted(0, 0, 4, 0), evidence.caption)
+    ramp, table = QLinearGradient(text.left(), 0, text.right(), 0), colours(evidence.of)
+    for share in np.linspace(0, 1, 6):
+        ramp.setColorAt(share, QColor(*table[round(255 * (threshold + share * (1 - threshold)))].tolist()))
+    painter.fillRect(QRectF(text.left(), text.bottom() + 2, text.width(), 4), ramp)
 
 
 def scale_bar(screen_per_pixel: float, spacing_um: float | None) -> tuple[float, str]:

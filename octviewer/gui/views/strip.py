@@ -15,14 +15,19 @@ class Strip(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.statuses: list[Status] = []
+        self._flagged: list[bool] = []
         self._cells: QPixmap | None = None
         self.setFixedHeight(26)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("One cell a B-scan: grey is unreviewed, amber is corrected, and tall and green is approved")
+        self.setToolTip(
+            "One cell a B-scan: grey is unreviewed, amber is corrected, and tall and green is approved.\n"
+            "A line under a cell means that the model doubts its own boundaries there."
+        )
 
     def show_document(self, document: Document) -> None:
         self._document = document
         self.statuses = [document.case.label(bscan).status for bscan in range(len(document.scan.voxels))]
+        self._flagged = list(map(document.case.flagged, range(len(self.statuses))))
         document.stepped.connect(self.redraw)
         document.changed.connect(self._restate)
         self._restate(document.bscan)
@@ -56,6 +61,7 @@ class Strip(QWidget):
 
     def _restate(self, bscan: int) -> None:
         self.statuses[bscan], self._cells = self._document.case.label(bscan).status, None
+        self._flagged[bscan] = self._document.case.flagged(bscan)
         self.update()
 
     def _drawn_cells(self) -> QPixmap:
@@ -67,4 +73,6 @@ class Strip(QWidget):
             for bscan, status in enumerate(self.statuses):
                 inset = 3 if status is Status.APPROVED else 8  # height tells it too, for those who cannot see colour
                 painter.fillRect(self.cell(bscan).adjusted(gap, inset, -gap, -inset), QColor(STATUS_COLOURS[status]))
+                if self._flagged[bscan]:
+                    painter.fillRect(self.cell(bscan).adjusted(gap, self.height() - 4, -gap, 0), colour("WARNING"))
         return cells

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from octviewer.core.arrays import Mask
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.errors import ReadError
 from octviewer.core.scan import Scan, Spacing
@@ -28,6 +29,14 @@ def read_duke(path: Path, grader: int = 1) -> Scan:
         return Scan(voxels)
     rows = np.atleast_3d(contents[layers]).transpose(0, 2, 1) - 1.0  # MATLAB counts from 1
     return Scan(voxels, SPACING, region="macula", scanner="Spectralis", boundaries=Boundaries(NAMES, rows))
+
+
+def read_duke_fluid(path: Path) -> Mask | None:
+    """Where the first grader marked fluid, shaped like the voxels. Only B-scans with boundaries were graded."""
+    from scipy.io import loadmat
+
+    marked = loadmat(path, variable_names=["manualFluid1"]).get("manualFluid1")
+    return None if marked is None else np.atleast_3d(marked).transpose(2, 0, 1) > 0
 
 
 READERS.add("duke", Reader("Duke .mat", (".mat",), (b"MATLAB ",), lambda path, series: (read_duke(path), None)))

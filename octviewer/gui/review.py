@@ -1,0 +1,90 @@
+"""What Review adds around the B-scan: the glaucoma result above it, and the cube beside it."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QWidget
+
+from octviewer.core.errors import OctviewerError
+from octviewer.core.glaucoma import GlaucomaResult
+from octviewer.gui import dialogs
+from octviewer.gui.evidence_pane import EvidencePane
+from octviewer.gui.stage import Stage
+from octviewer.gui.verdict import VerdictBand
+from octviewer.gui.widgets import column, row
+from octviewer.state.document import Document
+from octviewer.state.finding import EvidenceLook, Finding, worth_assessing
+from octviewer.state.session import ASSESSING, Session
+
+
+class Review(QWidget):
+    def __init__(self, actions: Mapping[str, QAction], session: Session, stage: Stage, look: EvidenceLook) -> None:
+        super().__init__()
+        self._actions, self._session, self._stage, self._look = actions, session, stage, look
+        self._active = True
+        self.verdict, self.evidence = VerdictBand(actions), EvidencePane(actions, look)
+        views = row(stage, self.evidence, spacing=1)
+        views.setStretch(0, 1)
+        views.setStretch(1, 1)
+        self.setLayout(layout := column(self.verdict, views, spacing=0))
+        layout.setStretch(1, 1)
+
+    def handlers(self) -> dict[str, Callable[[], object]]:
+        return {
+            "glaucoma": self._ask,
+            "prevalence": lambda: dialogs.ask_prevalence(
+                self, self._result.prevalence, self._session.assume_prevalence
+            ),
+            "limits": lambda: dialogs.show_limits(self, self._result),
+            "evidence": self._arrange,
+            "from_top": partial(self.evidence.turn_to, 0, 90, 1.2),
+            "from_side": partial(self.evidence.turn_to, 0, 0, 1.2),
+            "oblique": self.evidence.turn_to,
+            "picture": partial(dialogs.choose_new_file, self, "Save a picture", "evidence.png", self._save),
+        }
+
+    def show_document(self, document: Document) -> None:
+        document.assessed.connect(self._show_answer)
+        self.enter(self._active)
+
+    def enter(self, active: bool) -> None:
+        """Review predicts by itself; Annotate shows nothing of it."""
+        self._active, session = active, self._session
+        document = session.document
+        unasked = active and ASSESSING not in session.jobs.running
+        if unasked and document and not document.glaucoma and worth_assessing(document.scan):
+            session.assess()
+        self._arrange()
+
+    @property
+    def _result(self) -> GlaucomaResult:
+        finding = self._session.document and self._session.document.glaucoma
+        assert isinstance(finding, Finding)
+        return finding.result
+
+    def _ask(self) -> None:
+        self._session.assess()
+        self._actions["review"].trigger()
+
+    def _show_answer(self) -> None:
+        if (document := self._session.document) and (answer := document.glaucoma):
+            if isinstance(answer, Finding):
+                self.evidence.show_picture(document, answer.picture)
+            self.verdict.show_answer(answer.result if isinstance(answer, Finding) else answer)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        answer = self._session.document.glaucoma if self._active and self._session.document else None
+        shown = isinstance(answer, Finding) and self._actions["evidence"].isChecked()
+        self.verdict.setVisible(answer is not None)
+        self.evidence.setVisible(shown)
+        self._stage.make_room(shown)
+        self._look.set("shown", shown)
+
+    def _save(self, path: Path) -> None:
+        if self.evidence.save(path):
+            self._session.told.emit(f"Saved the picture as {path}")
+        else:
+            self._session.failed.emit(OctviewerError(f"Cannot write {path}. Choose another folder, or a .png name."))

@@ -1,0 +1,47 @@
+"""What the glaucoma model made of the open scan, and how it is shown."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from psygnal import Signal
+
+from octviewer.core.errors import NotApplicable
+from octviewer.core.glaucoma import GlaucomaResult, check_could_be_disc_cube
+from octviewer.core.scan import Scan
+from octviewer.measures.evidence_views import Picture
+from octviewer.state.worker import Worker
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: GlaucomaResult
+    picture: Picture
+
+
+def worth_assessing(scan: Scan) -> bool:
+    """Whether to run the model unasked: on a raster that says it is of the disc, or is square, as a disc cube is."""
+    bscans, _, ascans = scan.voxels.shape
+    return scan.pattern == "raster" and (scan.region == "disc" or (scan.region is None and bscans == ascans))
+
+
+def find(scan: Scan, worker: Worker) -> Finding | NotApplicable:
+    try:
+        check_could_be_disc_cube(scan)
+        result, evidence = worker.call("octviewer.models.glaucoma.saliency:assess", scan.replace(boundaries=None))
+    except NotApplicable as refusal:
+        return refusal
+    return Finding(result, Picture.of(scan, evidence))
+
+
+class EvidenceLook:
+    """Shared by every view of the evidence. The three numbers run from 0 to 1."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        self.shown = True
+        self.threshold, self.opacity, self.cut = 0.4, 0.35, 0.0
+
+    def set(self, name: str, value: Any) -> None:
+        setattr(self, name, value)
+        self.changed.emit()

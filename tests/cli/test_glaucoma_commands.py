@@ -1,0 +1,105 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+import octviewer as ov
+from octviewer.models.glaucoma import training
+
+SCORED = """file,label,patient,myopia,reader,p
+a,glaucoma,1,high,1,0.9
+b,glaucoma,2,none,0,0.4
+c,glaucoma,2,none,1,0.8
+d,normal,3,high,0,0.6
+e,normal,4,none,,0.1
+"""
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_predict_gives_what_python_does_by_pseudonym_and_carries_on(run, disc, disc_file, eye_file, tmp_path):
+    (bad := tmp_path / "Doe.npy").write_bytes(b"nothing")
+    code, out, _ = run("predict", bad, eye_file, disc_file, "--saliency", tmp_path / "maps", "--prevalence", "10 %")
+    unreadable, macula, row = table(out)
+    assert (code, unreadable["verdict"], macula["verdict"], macula["probability"]) == (
+        1,
+        "unreadable",
+        "not applicable",
+        "",
+    )
+    assert float(row["probability"]) == pytest.approx(ov.predict_glaucoma(disc, prevalence=0.1).probability, abs=1e-4)
+    stem = f"{row['scan']}_evidence_for_{row['evidence_for']}"
+    assert sorted(path.name for path in (tmp_path / "maps").iterdir()) == [f"{stem}.npy", f"{stem}.png"]
+    assert np.load(tmp_path / "maps" / f"{stem}.npy").shape == disc.voxels.shape and "Doe" not in out
+    assert "already exists" in run("predict", disc_file, "--out", bad)[2] and bad.read_bytes() == b"nothing"
+
+
+def test_a_sites_settings_reach_python_and_bad_ones_are_refused(run, disc, home):
+    assert run("site", "--prevalence", "2,5%", "--threshold", "0.3")[0] == 0
+    assert "between 0 and 1" in run("site", "--prevalence", "10")[2]
+    assert (ov.predict_glaucoma(disc).prevalence, ov.predict_glaucoma(disc).threshold) == (0.025, 0.3)
+    (home / "site.toml").write_text("prevalance = 0.1")
+    with pytest.raises(ov.OctviewerError, match="prevalance"):
+        ov.predict_glaucoma(disc)
+
+
+def figures(run, path, text, *options):
+    path.write_text(text, "utf-8")
+    code, out, errors = run("evaluate", "glaucoma", path, "--scores", "p", "--json", *options)
+    return {(line["scans_of"], line["judge"]): line for line in json.loads(out)["figures"]} if code == 0 else errors
+
+
+def test_evaluate_by_subgroup_and_against_a_grader(run, tmp_path):
+    lines = figures(
+        run, tmp_path / "a.csv", SCORED, "--by", "Myopia", "--grader", "reader", "--out", tmp_path / "report"
+    )
+    overall = [lines["all", "model"][name] for name in ("auroc", "f1", "accuracy", "sensitivity", "specificity")]
+    assert overall == pytest.approx([5 / 6, 2 / 3, 3 / 5, 2 / 3, 1 / 2], abs=1e-4)
+    assert lines["all", "model"]["patients"] == 4 and lines["all", "model"]["auroc_low"] < 5 / 6
+    assert lines["Myopia: high", "model"]["auroc"] == 1
+    assert lines["graded by reader", "model minus reader"]["specificity"] == -1
+    assert {path.name for path in (tmp_path / "report").iterdir()} == {"report.txt", "figures.csv", "curves.png"}
+
+
+def test_a_table_as_spreadsheets_save_it_gives_the_same_figures(run, tmp_path):
+    messy = "\ufeffOur cohort\n\n" + SCORED.upper().replace(",", ";").replace(".", ",").replace(
+        "\nC", "\n;;;\nC"
+    ).replace("C;GLAUCOMA;2", "C;1;002")
+    assert figures(run, tmp_path / "a.csv", messy) == figures(run, tmp_path / "a.csv", SCORED)
+    assert "line 5" in figures(run, tmp_path / "a.csv", SCORED.replace("d,normal", "d,suspect"))
+
+
+@pytest.fixture
+def cohort(cubes, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "_GATE_AFRESH", (40, 4e-3))
+    monkeypatch.setattr(training, "_GATE_ADAPTED", (64, 4e-4))
+    lines = ["file,label,patient"]
+    for label, scans in cubes.items():
+        for number, scan in enumerate(scans[:4]):
+            np.save(tmp_path / f"{label}{number}.npy", scan.voxels)
+            lines.append(f"{label}{number}.npy,{label},{label}{number}")
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    return tmp_path, tmp_path / "labels.csv", "--folds", 2, "--epochs", 1, "--out", tmp_path / "model"
+
+
+@pytest.mark.parametrize("preset", ["dense-small", "maetschke"])
+def test_the_published_networks_train_and_explain_themselves(run, cohort, cubes, preset, monkeypatch):
+    assert run("train", "glaucoma", *cohort, "--preset", preset)[0] == 0
+    assert {row["fold"] for row in table((cohort[0] / "model-held-out.csv").read_text())} == {"0", "1"}
+    monkeypatch.setattr("octviewer.models.glaucoma.gate._REFUSE_BELOW", 0)  # the gate has hardly trained
+    assert ov.saliency(cubes["normal"][5], cohort[-1], method="guided-grad-cam").max() == pytest.approx(1)
+    assert "already holds a model" in run("train", "glaucoma", *cohort)[2]
+
+
+def test_fine_tuning_opens_a_new_scanner_and_evaluation_notices_training_scans(run, cohort, cubes, monkeypatch):
+    assert run("train", "glaucoma", *cohort, "--start", "glaucoma-cirrus", "--scanner", "Triton")[0] == 0
+    scan = cubes["glaucoma"][6].replace(scanner="Triton")
+    assert run("site", "--model", cohort[-1])[0] == 0
+    assert ov.predict_glaucoma(scan).model.startswith("model@")
+    with pytest.raises(ov.NotApplicable, match="Triton"):
+        ov.predict_glaucoma(scan, "glaucoma-cirrus")
+    assert "trained on 8 of its scans" in run("evaluate", "glaucoma", cohort[1])[1]

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import torch
+
+import octviewer as ov
+from octviewer import phantom
+from octviewer.core.glaucoma import GlaucomaResult
+from octviewer.measures.diagnostic import auroc
+from octviewer.models.glaucoma.cohort import folds_by_patient
+from octviewer.models.glaucoma.recipes import PRESETS
+from octviewer.models.glaucoma.training import calibrated
+
+
+def probability(voxels, **fields):
+    return ov.predict_glaucoma(ov.Scan(voxels, **fields)).probability
+
+
+def test_it_separates_the_classes_that_it_trained_on(cubes):
+    scores = [probability(scan.voxels) for scan in cubes["normal"] + cubes["glaucoma"]]
+    assert auroc(np.arange(16) >= 8, np.array(scores)) > 0.9
+
+
+@pytest.mark.parametrize("label", ["normal", "glaucoma"])
+def test_eye_orientation_resolution_and_brightness_do_not_matter(cubes, label):
+    voxels = cubes[label][0].voxels
+    reference = probability(voxels)
+    for same in (voxels[::-1], voxels[..., ::-1], voxels.astype(np.uint16) * 257):
+        assert probability(same) == pytest.approx(reference, abs=0.002)
+    assert probability(np.rint(0.8 * voxels).astype(np.uint8)) == pytest.approx(reference, abs=0.03)
+    full = voxels[np.ix_(np.arange(200) * 64 // 200, np.minimum(np.arange(1024) // 48, 21), np.arange(200) * 64 // 200)]
+    assert probability(full, scanner="Cirrus HD-OCT") == pytest.approx(reference, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (lambda voxels: voxels[30], "single B-scan"),
+        (lambda voxels: 0 * voxels, "No retina"),
+        (lambda voxels: np.random.default_rng(0).integers(256, size=voxels.shape), "No retina"),
+        (lambda voxels: voxels[:, ::-1], "upside down"),
+        (lambda voxels: voxels * (np.arange(64) < 30), "cropped"),
+        (lambda voxels: phantom.macular_cube(3, (64, 128, 64)).voxels, "macula"),
+    ],
+)
+def test_what_it_cannot_judge_gets_a_reason_and_no_number(cubes, spoil, reason):
+    for function in (ov.predict_glaucoma, ov.saliency):
+        with pytest.raises(ov.NotApplicable, match=reason):
+            function(ov.Scan(spoil(cubes["normal"][1].voxels)))
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"scanner": "Spectralis"}, "Fine-tune"),
+        ({"region": "macula"}, "macular"),
+        ({"spacing": ov.Spacing(8, 40, 94)}, "cropped"),
+    ],
+)
+def test_what_the_file_says_can_rule_it_out(disc, fields, reason):
+    with pytest.raises(ov.NotApplicable, match=reason):
+        ov.predict_glaucoma(disc.replace(**fields))
+
+
+@pytest.mark.parametrize("method", ["gradient", "grad-cam", "guided-grad-cam"])
+def test_saliency_lies_in_the_tissue_and_follows_a_flip(cubes, method):
+    scan = cubes["glaucoma"][0]
+    values = ov.saliency(scan, method=method)
+    assert values.shape == scan.voxels.shape and values.dtype == np.float32
+    assert values.min() >= 0 and values.max() == pytest.approx(1)
+    assert np.average(scan.voxels, weights=values) > 1.5 * scan.voxels.mean()
+    np.testing.assert_allclose(
+        ov.saliency(ov.Scan(scan.voxels[..., ::-1]), method=method)[..., ::-1], values, atol=0.02
+    )
+
+
+def test_prevalence_follows_bayes_rule_and_a_spread_over_the_threshold_is_borderline():
+    def result(prevalence):
+        return GlaucomaResult("m", np.log(9), (np.log(4), np.log(20)), prevalence, 0.5, ())
+
+    assert [result(p).probability for p in (0.5, 0.1)] == pytest.approx([0.9, 0.5])
+    assert [result(p).verdict for p in (0.5, 0.1, 0.02)] == ["glaucoma", "borderline", "normal"]
+
+
+def test_calibration_recovers_the_likelihood_ratio():
+    rng = np.random.default_rng(0)
+    truth = rng.random(20_000) < 0.77
+    scores = rng.normal(2 * truth - 1.0)  # their log likelihood ratio is twice the score
+    assert calibrated(3 * scores + 6, truth) == pytest.approx((2 / 3, -4), abs=0.15)
+
+
+def test_folds_keep_patients_whole_and_share_out_the_classes():
+    patients = np.random.default_rng(0).integers(100, size=300)
+    fold = folds_by_patient(patients, patients < 20, 5)
+    assert all(len(set(fold[patients == patient])) == 1 for patient in set(patients))
+    assert all(3 <= len(set(patients[(fold == k) & (patients < 20)])) <= 4 for k in range(5))
+
+
+def test_the_dense_network_takes_the_papers_input():
+    recipe = PRESETS["dense"]
+    with torch.device("meta"):
+        assert recipe.grid.shape == (100, 128, 100) and recipe.build()(torch.empty(2, 128, 100, 100)).shape == (2,)
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="no GPU")
+def test_the_gpu_agrees_with_the_cpu(disc):
+    assert ov.predict_glaucoma(disc).probability == pytest.approx(
+        ov.predict_glaucoma(disc, device="cpu").probability, abs=0.005
+    )
+    assert np.abs(ov.saliency(disc) - ov.saliency(disc, device="cpu")).max() < 0.05
