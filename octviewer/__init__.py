@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from octviewer.core.scan import Scan as Scan
     from octviewer.core.scan import Spacing as Spacing
     from octviewer.core.scan import Visit as Visit
+    from octviewer.edit.anchors import correct as correct
     from octviewer.io.case_store import open_case as open_case
     from octviewer.io.exporting import export as export
     from octviewer.io.readers import read as read
@@ -32,6 +33,7 @@ _MODULES = {
     "core.case": ["Case"],
     "core.errors": ["CaseError", "ExportError", "ModelError", "NotApplicable", "OctviewerError", "ReadError"],
     "core.scan": ["Scan", "Spacing", "Visit"],
+    "edit.anchors": ["correct"],
     "io.case_store": ["open_case"],
     "io.exporting": ["export"],
     "io.readers": ["read"],

@@ -98,3 +98,10 @@ def user(qapp, qtbot):
     person = User()
     yield person
     person.leave()
+
+
+@pytest.fixture
+def annotator(user, eye_file):
+    user.drop(eye_file)
+    user.click_action("annotate")
+    return user

@@ -3,17 +3,25 @@
 import time
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QToolButton
+from PySide6.QtWidgets import QApplication, QLineEdit, QToolButton
 
+import octviewer as ov
 from octviewer.gui.app import MainThread
 from octviewer.gui.theme import apply_theme
 from octviewer.gui.window import Window
+from octviewer.io.named_arrays import to_arrays
 from octviewer.state.session import Session
 
 LEFT, RIGHT, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier.NoModifier
+
+
+def on_disk(user, grader=None):
+    user.settle()
+    return ov.open_case(user.document.scan, grader)
 
 
 class User:
@@ -64,6 +72,17 @@ class User:
         self.app.sendEvent(self.window.windowHandle(), QDragEnterEvent(QPointF(600, 300), *details))
         self.app.sendEvent(self.window.windowHandle(), QDropEvent(QPointF(600, 300), *details))
         self.wait(lambda: not self.session.jobs.running)
+
+    def open(self, scan, folder):
+        np.savez(folder / "scan.npz", **to_arrays(scan))
+        self.drop(folder / "scan.npz")
+
+    def answer(self, text):
+        field = self.dialog().findChild(QLineEdit)
+        field.selectAll()
+        QTest.keyClicks(field, text)
+        QTest.keyClick(self.dialog(), Qt.Key.Key_Return)
+        self.focus()
 
     def press(self, *keys):
         for key in keys:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from octviewer.cli import evaluate, export, info, predict, segment, site, train, view
+from octviewer.cli import agreement, evaluate, export, info, predict, segment, site, train, view
 from octviewer.cli.shared import complain
 from octviewer.core.errors import OctviewerError
 
@@ -14,6 +14,7 @@ _COMMANDS = click.Group(
         info.info,
         segment.segment,
         export.export,
+        agreement.agreement,
         predict.predict,
         site.site,
         train.train,

@@ -16,16 +16,13 @@ def segment(scans: list[Path], model: str | None, device: str | None, series: st
     """Find each scan's boundaries and add them to its case. Corrections and approved B-scans stay as they are."""
     import numpy as np
 
-    from octviewer.core.case import Case
-    from octviewer.io.case_store import CaseStore
-    from octviewer.io.readers import read
-    from octviewer.models.segmentation import predict_layers
+    from octviewer.core.case import FLAGGED_ABOVE
+    from octviewer.models.segmentation import segment_file
 
     def segment_one(path: Path) -> None:
-        scan = read(path, series=series, axes=axes)
-        saved = CaseStore(scan).save_prediction(prediction := predict_layers(scan, model, device))
+        prediction, saved = segment_file(path, model, device, series, axes)
         click.echo(f"{path.name}: segmented, saved in {saved.parent}")
-        flagged = list(map(Case(scan, [prediction]).flagged, range(len(scan.voxels))))
+        flagged = prediction.doubt > FLAGGED_ABOVE
         empty = np.isnan(prediction.boundaries.rows).all((0, 2))
         for text, marked in (("check the boundaries", flagged), ("no retina found", empty)):
             if numbers := ", ".join(map(str, np.flatnonzero(marked) + 1)):

@@ -46,6 +46,9 @@ class Boundaries:
     def __repr__(self) -> str:
         return f"Boundaries({self.names}, {self.rows.shape[1]} B-scans, {self.rows.shape[2]} A-scans)"
 
+    def aligned(self, names: Sequence[str]) -> Rows:
+        return aligned(self.names, self.rows, names)
+
     def mask(self, bscan: int, depth: int) -> NDArray[np.uint8]:
         """(depth, A-scan): how many boundaries lie at or above each pixel's centre, or `UNKNOWN_LAYER`."""
         rows, centres = self.rows[:, bscan, None, :], np.arange(depth)[:, None]
@@ -53,6 +56,19 @@ class Boundaries:
         at_least = ((rows <= centres) * (number + 1)).max(0, initial=0)
         at_most = np.where(rows > centres, number, len(self)).min(0, initial=len(self))
         return np.where(at_least == at_most, at_least, UNKNOWN_LAYER).astype(np.uint8)
+
+
+def aligned(names: Sequence[str], rows: Rows, wanted: Sequence[str]) -> Rows:
+    """(wanted, ...) from (name, ...) rows, unknown for a boundary that they lack."""
+    padded = np.concatenate([rows, np.full((1, *rows.shape[1:]), np.nan, np.float32)])
+    return padded[[names.index(name) if name in names else -1 for name in wanted]]
+
+
+def median(rows: Rows) -> Rows:
+    """Along the first axis, over what is known."""
+    ordered, count = np.sort(rows, 0), np.isfinite(rows).sum(0, keepdims=True)
+    lower, upper = (np.take_along_axis(ordered, index, 0)[0] for index in ((count - 1) // 2, count // 2))
+    return np.asarray((lower + upper) / 2)
 
 
 def in_order(rows: Rows) -> Rows:

@@ -1,45 +1,51 @@
-"""Edits, and unlimited undo and redo."""
+"""Edits, unlimited undo and redo, and the journal of them."""
 
+import datetime
+import getpass
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from octviewer.core.case import Case, Label
+from octviewer.core.case import Case, Event, Label
+
+Labels = Mapping[int, Label | None]
+"""By B-scan. None is a B-scan without the grader's work."""
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A B-scan's label before and after. None is a B-scan without the grader's work."""
-
-    bscan: int
-    before: Label | None
-    after: Label | None
+    what: str
+    before: Labels
+    after: Labels
 
 
 class History:
     """Every change to a case's labels goes through here."""
 
     def __init__(self, case: Case) -> None:
-        self._labels = case.labels
+        self._case = case
         self.done: list[Edit] = []
         self.undone: list[Edit] = []
 
-    def do(self, bscan: int, label: Label | None) -> None:
-        self.done.append(Edit(bscan, self._labels.get(bscan), label))
+    def do(self, what: str, labels: Labels) -> None:
+        self.done.append(Edit(what, {bscan: self._case.labels.get(bscan) for bscan in labels}, labels))
         self.undone.clear()
-        self._put(bscan, label)
+        self._put(what, labels)
 
-    def undo(self) -> int:
-        """Take back the last edit, and return its B-scan."""
+    def undo(self) -> list[int]:
+        """Take back the last edit, and return its B-scans."""
         self.undone.append(edit := self.done.pop())
-        self._put(edit.bscan, edit.before)
-        return edit.bscan
+        return self._put(f"undo: {edit.what}", edit.before)
 
-    def redo(self) -> int:
+    def redo(self) -> list[int]:
         self.done.append(edit := self.undone.pop())
-        self._put(edit.bscan, edit.after)
-        return edit.bscan
+        return self._put(f"redo: {edit.what}", edit.after)
 
-    def _put(self, bscan: int, label: Label | None) -> None:
-        if label is None:
-            self._labels.pop(bscan, None)
-        else:
-            self._labels[bscan] = label
+    def _put(self, what: str, labels: Labels) -> list[int]:
+        for bscan, label in labels.items():
+            if label is None:
+                self._case.labels.pop(bscan, None)
+            else:
+                self._case.labels[bscan] = label
+        now = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
+        self._case.journal.append(Event(now, getpass.getuser(), what, min(labels), max(labels)))
+        return list(labels)

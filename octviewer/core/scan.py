@@ -2,13 +2,14 @@
 
 import datetime
 import math
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from octviewer.core.arrays import Pixels
+from octviewer.core.arrays import Mask, Pixels
 from octviewer.core.boundaries import Boundaries
 
 Eye: TypeAlias = Literal["OD", "OS"]
@@ -58,7 +59,10 @@ class Source:
 
 
 class Scan:
-    """`voxels` is (B-scan, depth, A-scan) with the vitreous at the top; a 2D array is one B-scan."""
+    """`voxels` is (B-scan, depth, A-scan) with the vitreous at the top; a 2D array is one B-scan.
+
+    `boundaries` and `fluid` are the file's own, and `gradings` the boundaries of each grader that it names.
+    """
 
     def __init__(
         self,
@@ -71,6 +75,8 @@ class Scan:
         orientation: Orientation | None = None,
         scanner: str | None = None,
         boundaries: Boundaries | None = None,
+        fluid: Mask | None = None,
+        gradings: Mapping[str, Boundaries] | None = None,
         visit: Visit | None = None,
         synthetic: bool = False,
         source: Source | None = None,
@@ -84,6 +90,8 @@ class Scan:
         self.orientation = orientation
         self.scanner = scanner
         self.boundaries = boundaries or Boundaries.from_mapping({}, bscans, ascans)
+        self.fluid = fluid
+        self.gradings = dict(gradings or {})
         self.visit = visit or Visit()
         self.synthetic = synthetic
         self.source = source
@@ -92,6 +100,8 @@ class Scan:
                 raise ValueError(f"The {name} must be {' or '.join(get_args(kind))}, not {getattr(self, name)!r}.")
         if self.boundaries.rows.shape[1:] != (bscans, ascans):
             raise ValueError(f"The {self.boundaries} do not fit {bscans} B-scans of {ascans} A-scans.")
+        if fluid is not None and (fluid.shape, fluid.dtype.kind) != (self.voxels.shape, "b"):
+            raise ValueError(f"The fluid must be a mask of shape {self.voxels.shape}.")
 
     def __repr__(self) -> str:
         return f"Scan({self.pattern}, {self.voxels.shape}, eye={self.eye})"
@@ -99,6 +109,10 @@ class Scan:
     def replace(self, **fields: Any) -> "Scan":
         """A scan with some fields changed. It shares the arrays."""
         return Scan(**(vars(self) | fields))
+
+    def unlabelled(self, **fields: Any) -> "Scan":
+        """As `replace`, without anything that anyone drew."""
+        return self.replace(**{"boundaries": None, "fluid": None, "gradings": None} | fields)
 
     def facts(self) -> dict[str, Any]:
         """What describes the scan without identifying anyone, as plain values."""

@@ -1,4 +1,4 @@
-"""Soft drag and freehand redraw. A stroke is the (column, row) points that the pointer passed through."""
+"""The plain tools. A stroke is the (column, row) points that the pointer passed through."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,6 +12,20 @@ Stroke: TypeAlias = Sequence[tuple[float, float]]
 
 _JOIN = 5
 """Columns over which each end of a redrawn stretch eases into the old curve."""
+
+
+def filled(curve: Rows) -> Rows:
+    """Straight across its gaps, and level beyond its ends."""
+    known = np.flatnonzero(np.isfinite(curve))
+    return np.interp(np.arange(len(curve)), known, curve[known]).astype(np.float32)
+
+
+def smoothed(curve: Rows, sigma: float) -> Rows:
+    """Under a Gaussian. A straight curve stays as it is, at its ends too."""
+    reach = int(3 * sigma)
+    weights = np.exp(-((np.arange(-reach, reach + 1) / sigma) ** 2) / 2)
+    padded = np.pad(curve, reach, "reflect", reflect_type="odd")
+    return np.convolve(padded, weights / weights.sum(), "valid").astype(np.float32)
 
 
 def give_way(rows: Rows, index: int, curve: Rows, depth: int) -> Rows:
@@ -30,6 +44,22 @@ def soft_drag(rows: Rows, index: int, stroke: Stroke, radius: float, depth: int)
     distance = np.abs(np.arange(rows.shape[1]) - round(column)) / radius
     weight = (1 + np.cos(np.pi * distance.clip(max=1))) / 2
     return give_way(rows, index, rows[index] + (end - start) * weight, depth)
+
+
+def shift(rows: Rows, index: int, stroke: Stroke, radius: float, depth: int) -> Rows:
+    """Move the whole stretch within `radius` columns by the stroke's rise or fall."""
+    (column, start), (_, end) = stroke[0], stroke[-1]
+    weight = (1 + (radius - np.abs(np.arange(rows.shape[1]) - round(column))) / _JOIN).clip(0, 1)
+    return give_way(rows, index, rows[index] + (end - start) * weight, depth)
+
+
+def smooth(rows: Rows, index: int, stroke: Stroke, radius: float, depth: int) -> Rows:
+    """Smooth the boundary where the stroke passed, and less and less up to `radius` columns beyond."""
+    columns, passed = np.arange(rows.shape[1]), [column for column, _ in stroke]
+    weight = (1 - np.abs(columns - columns.clip(min(passed), max(passed))) / radius).clip(0)
+    return give_way(
+        rows, index, rows[index] + weight * (smoothed(filled(rows[index]), radius / 5) - rows[index]), depth
+    )
 
 
 def redraw(rows: Rows, index: int, stroke: Stroke, depth: int) -> Rows:

@@ -11,16 +11,20 @@ from octviewer.gui.theme import icon
 
 @dataclass(frozen=True)
 class Entry:
-    """`needs` says when it is enabled: always, with a scan open, with one in Annotate, or with a glaucoma result."""
+    """`needs` says when it is enabled: always, or with a scan: any, in Annotate, not blind, or with a result."""
 
     name: str
     text: str
     keys: tuple[str, ...] = ()
-    needs: Literal["nothing", "scan", "annotate", "result"] = "scan"
+    needs: Literal["nothing", "scan", "annotate", "sighted", "result"] = "scan"
     icon: str | None = None
     short: str | None = None
     checkable: bool = False
     group: str | None = None
+
+
+def _tool(name: str, text: str, key: str) -> Entry:
+    return Entry(name, text, (key,), "annotate", name, group="tool")
 
 
 MENUS: dict[str, list[list[Entry]]] = {
@@ -33,9 +37,9 @@ MENUS: dict[str, list[list[Entry]]] = {
         ],
         [
             Entry("segment", "Segment the scan", ("Ctrl+G",), "scan", "segment", "Segment"),
+            Entry("ahead", "In Annotate, segment the list ahead", (), "nothing", checkable=True),
             Entry("export", "Export labels…", ("Ctrl+E",), "scan", "export", "Export"),
         ],
-        [Entry("grader", "Change grader…")],
         [Entry("quit", "Quit", ("Ctrl+Q",), "nothing")],
     ],
     "&Edit": [
@@ -44,16 +48,49 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("redo", "Redo", ("Ctrl+Shift+Z", "Ctrl+Y"), "annotate", "redo"),
         ],
         [
-            Entry("drag", "Soft drag", ("D",), "annotate", "drag", "Drag", group="tool"),
-            Entry("redraw", "Freehand redraw", ("R",), "annotate", "redraw", "Redraw", group="tool"),
-            Entry("narrower", "Narrower drag", ("[",), "annotate"),
-            Entry("wider", "Wider drag", ("]",), "annotate"),
-            Entry("abandon", "Abandon the stroke", ("Esc",), "annotate"),
+            Entry("nudge_up", "Nudge up", ("Shift+Up",), "annotate"),
+            Entry("nudge_down", "Nudge down", ("Shift+Down",), "annotate"),
+            Entry("unpin", "Remove an anchor or a knot", ("Del",), "annotate"),
+            Entry("add_boundary", "Add a boundary…", ("Ctrl+B",), "annotate"),
+            Entry("abandon", "Abandon the stroke, range or preview", ("Esc",), "annotate"),
         ],
         [
-            Entry("approve", "Approve the B-scan", ("A",), "annotate", "approve", "Approve", checkable=True),
+            Entry("copy_previous", "Copy from the previous B-scan", (",",), "annotate"),
+            Entry("copy_next", "Copy from the next B-scan", (".",), "annotate"),
+            Entry("interpolate", "Interpolate over the range", ("I",), "annotate"),
+            Entry("carry", "Carry to the neighbours; again to accept", ("P",), "annotate", "carry", "Carry"),
+        ],
+        [
+            Entry("worst", "Go to the next worst place", ("N",), "annotate", "worst", "Next worst"),
+            Entry("range", "Begin a range of B-scans", ("V",), "annotate"),
+            Entry("approve", "Approve", ("A",), "annotate", "approve", checkable=True),
             Entry("approve_next", "Approve and go to the next", ("Return", "Enter"), "annotate"),
+            Entry("reject", "Reject as ungradable", ("X",), "annotate", "reject", checkable=True),
+            Entry("note", "Flag with a note…", ("O",), "annotate", "note"),
             Entry("revert", "Revert to the prediction", ("Backspace",), "annotate", "revert", "Revert"),
+        ],
+    ],
+    "&Tools": [
+        [_tool("anchor", "Anchor", "Q"), _tool("drag", "Soft drag", "D"), _tool("redraw", "Freehand redraw", "R")],
+        [_tool("knots", "Spline knots", "K"), _tool("shift", "Shift a stretch", "H"), _tool("smooth", "Smooth", "S")],
+        [_tool("blank", "Ungradable stretch", "U"), _tool("blank_all", "Ungradable, all boundaries", "Shift+U")],
+        [
+            _tool("brush", "Fluid brush", "G"),
+            _tool("eraser", "Fluid eraser", "Shift+G"),
+            _tool("fill", "Fluid fill", "L"),
+        ],
+        [Entry("narrower", "Smaller radius", ("[",), "annotate"), Entry("wider", "Larger radius", ("]",), "annotate")],
+    ],
+    "G&raders": [
+        [
+            Entry("grader", "Change grader…", (), "sighted"),
+            Entry("blind", "Grade blind", (), "nothing", checkable=True),
+        ],
+        [
+            Entry("other_graders", "Show the other graders, dotted", ("Shift+D",), "sighted", checkable=True),
+            Entry("agreement", "Agreement…", (), "sighted"),
+            Entry("adjudicate", "Adjudicate", (), "sighted"),
+            Entry("journal", "History…", ("Ctrl+H",), "sighted"),
         ],
     ],
     "&View": [
@@ -68,6 +105,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("last", "Last B-scan", ("End",)),
             Entry("previous_scan", "Previous scan", ("PgUp",)),
             Entry("next_scan", "Next scan", ("PgDown",)),
+            Entry("search", "Search the list", ("Ctrl+F",)),
         ],
         [
             Entry("zoom_in", "Zoom in", ("+", "=")),
@@ -78,6 +116,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         ],
         [
             Entry("boundaries", "Show boundaries", ("B",), icon="boundaries", checkable=True),
+            Entry("thickness", "Show the thickness map", ("M",), "annotate", checkable=True),
             Entry("file_boundaries", "Show the file's own boundaries, dotted", ("Shift+B",), checkable=True),
         ],
     ],
@@ -102,7 +141,8 @@ ENTRIES = {entry.name: entry for sections in MENUS.values() for section in secti
 POINTER_HELP = {
     "Wheel": "Step through the B-scans",
     "Ctrl+wheel": "Zoom at the pointer",
-    "Right drag": "Pan; so does a left drag beside the boundaries",
+    "Right drag": "Pan; so does Ctrl+left drag",
+    "Shift+click": "On the strip: choose a range",
     "1 to 9, 0": "Choose a boundary",
 }
 

@@ -31,7 +31,13 @@ class MainThread(QObject):
 
 
 def run(
-    path: Path | None, demo: bool, grader: str | None, model: str | None, series: str | None, axes: str | None
+    path: Path | None,
+    demo: bool,
+    blind: bool,
+    grader: str | None,
+    model: str | None,
+    series: str | None,
+    axes: str | None,
 ) -> int:
     """Show the window until it is closed, and return the exit code."""
     if path and not path.exists():
@@ -40,7 +46,7 @@ def run(
         raise OctviewerError("There is no display to open the window on. For work without one, see octviewer --help.")
     app = QApplication(["octviewer"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C; the work is on disk already
-    session = Session(MainThread().post, grader, model, axes)
+    session = Session(MainThread().post, grader, model, axes, blind)
     if demo:
         session.open_demo()
     elif path:

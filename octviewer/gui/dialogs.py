@@ -1,7 +1,8 @@
 """The dialogs. None blocks: each is opened over the window, and calls back when it is accepted."""
 
 import datetime
-from collections.abc import Callable
+import html
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -11,9 +12,12 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QFormLayout,
+    QHeaderView,
     QInputDialog,
     QLineEdit,
     QPushButton,
+    QTableWidget,
+    QTableWidgetItem,
     QWidget,
 )
 
@@ -45,12 +49,44 @@ def choose_paths(parent: QWidget, start: Path, folder: bool, chosen: Callable[[l
 def choose_name(
     parent: QWidget, title: str, question: str, names: list[str], chosen: Callable[[str], None], editable: bool = False
 ) -> None:
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setLabelText(question)
+    dialog = _question(parent, title, question)
     dialog.setComboBoxItems(names)
     dialog.setComboBoxEditable(editable)
     dialog.textValueSelected.connect(chosen)
+    show(dialog)
+
+
+def ask_text(parent: QWidget, title: str, question: str, text: str, chosen: Callable[[str], None]) -> None:
+    dialog = _question(parent, title, question)
+    dialog.setTextValue(text)
+    dialog.textValueSelected.connect(chosen)
+    show(dialog)
+
+
+def _question(parent: QWidget, title: str, question: str) -> QInputDialog:
+    dialog = QInputDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setLabelText(f"<p>{html.escape(question)}</p>")
+    return dialog
+
+
+def show_table(parent: QWidget, title: str, caption: str, rows: Sequence[Mapping[str, object]]) -> None:
+    table = QTableWidget(len(rows), len(rows[0]))
+    table.setShowGrid(False)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table.setHorizontalHeaderLabels(list(rows[0]))
+    for line, cells in enumerate(rows):
+        for place, cell in enumerate(cells.values()):
+            table.setItem(line, place, QTableWidgetItem(str(cell)))
+    table.verticalHeader().hide()
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+    table.horizontalHeader().setStretchLastSection(True)
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.resize(820, 440)
+    dialog.setLayout(layout := column(label(caption, "muted", wrap=True), table, spacing=10))
+    layout.setContentsMargins(16, 14, 16, 16)
     show(dialog)
 
 
@@ -63,9 +99,7 @@ def choose_new_file(parent: QWidget, title: str, name: str, chosen: Callable[[Pa
 
 
 def ask_prevalence(parent: QWidget, now: float, chosen: Callable[[str], None]) -> None:
-    dialog = QInputDialog(parent)
-    dialog.setWindowTitle("Prevalence")
-    dialog.setLabelText("Of 100 people scanned at this site, how many have glaucoma?")
+    dialog = _question(parent, "Prevalence", "Of 100 people scanned at this site, how many have glaucoma?")
     dialog.setDoubleRange(0.1, 99)
     dialog.setDoubleDecimals(1)
     dialog.setDoubleValue(100 * now)
@@ -91,19 +125,21 @@ def show_limits(parent: QWidget, result: GlaucomaResult) -> None:
 
 def show_shortcuts(parent: QWidget) -> None:
     sections = {
-        title.lstrip("&"): {keys_text(entry): entry.text.rstrip("…") for part in parts for entry in part if entry.keys}
+        title.replace("&", ""): {
+            keys_text(entry): entry.text.rstrip("…") for part in parts for entry in part if entry.keys
+        }
         for title, parts in MENUS.items()
     } | {"Pointer": POINTER_HELP}
     forms = []
-    for titles in (("File", "Edit", "Help"), ("View", "Pointer"), ("Glaucoma",)):
-        forms.append(form := QFormLayout(horizontalSpacing=20))
+    for titles in (("Edit", "File", "Help"), ("Tools", "Graders", "Glaucoma"), ("View", "Pointer")):
+        forms.append(form := QFormLayout(horizontalSpacing=14, verticalSpacing=3))
         for title in titles:
             form.addRow(label(title.upper(), "heading"))
             for keys, text in sections[title].items():
                 form.addRow(label(keys, "muted"), label(text))
     dialog = QDialog(parent)
     dialog.setWindowTitle("Shortcuts")
-    dialog.setLayout(layout := row(*forms, spacing=36))
+    dialog.setLayout(layout := row(*forms, spacing=28))
     layout.setContentsMargins(20, 12, 20, 20)
     show(dialog)
 

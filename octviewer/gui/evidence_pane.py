@@ -41,7 +41,7 @@ class EvidencePane(QWidget):
         self._only_in_3d = [presets, settings["opacity"], settings["cut"]]
         header = boxed(row(self.title, None, presets, button(actions["picture"]), spacing=2), "panel", (10, 3, 4, 3))
         footer = boxed(row(*settings.values(), spacing=14), "panel", (10, 5, 10, 5))
-        footer.setFixedHeight(36)
+        footer.setFixedHeight(42)
         self.setLayout(layout := column(header, self.views, footer, spacing=0))
         self._layout = layout
         look.changed.connect(self._redraw)

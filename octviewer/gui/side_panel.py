@@ -4,16 +4,28 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPixmap
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy
 
 from octviewer.gui.editor import Editor
 from octviewer.gui.theme import boundary_colour
-from octviewer.gui.views.en_face import EnFaceView
+from octviewer.gui.views.thickness import ThicknessView
 from octviewer.gui.widgets import Part, boxed, button, column, label, row, slider
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
 
-_HINTS = {"drag": "Drag any boundary up or down.", "redraw": "Choose a boundary, then draw it."}
+_HINTS = {
+    "anchor": "Click where {} should be.",
+    "drag": "Drag any boundary up or down.",
+    "redraw": "Draw {} freehand.",
+    "knots": "Click the knots of {}.",
+    "shift": "Drag a stretch up or down.",
+    "smooth": "Rub along any boundary.",
+    "blank": "Drag across where {} is lost.",
+    "blank_all": "Drag across where all are lost.",
+    "brush": "Paint fluid.",
+    "eraser": "Rub fluid out.",
+    "fill": "Click in a pocket of fluid.",
+}
 
 
 class BoundaryList(QListWidget):
@@ -39,7 +51,7 @@ class BoundaryList(QListWidget):
                 (swatch := QPixmap(16, 4)).fill(boundary_colour(name))
                 (icon := QIcon(swatch)).addPixmap(swatch, QIcon.Mode.Selected)
                 QListWidgetItem(icon, f" {number % 10}   {name}" if number <= 10 else f"      {name}", self)
-                self.item(number - 1).setSizeHint(QSize(0, self.fontMetrics().height() + 7))
+                self.item(number - 1).setSizeHint(QSize(0, self.fontMetrics().height() + 4))
             if not names:
                 QListWidgetItem("None yet. Press Segment.", self).setFlags(Qt.ItemFlag.NoItemFlags)
         self.setFixedHeight(min(self.count(), 10) * self.sizeHintForRow(0) + 2)
@@ -71,29 +83,34 @@ class SidePanel(QFrame):
         self.setObjectName("panel")
         self.setFixedWidth(264)
         self._editor = editor
-        self.en_face = EnFaceView(look)
+        self.en_face = ThicknessView(editor, look)
         self.en_face.setMinimumHeight(90)
         self.boundaries = BoundaryList(editor)
-        self.radius = slider(3, 200, editor.radius, "How many A-scans a drag moves on each side ( [ and ] )")
+        self.radius = slider(3, 200, editor.radius, "How far the tool reaches ( [ and ] )")
         self.brightness = slider(-100, 100, 0, "C resets it")
         self.contrast = slider(-100, 100, 0, "C resets it")
         self._hint = label(style="muted")
+        self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._radius_value = label(style="muted")
         self._radius_value.setFixedWidth(26)
         self.radius.valueChanged.connect(self._set_radius)
 
-        def buttons(*names: str) -> Part:
-            return row(*(button(actions[name], "framed", text=True) for name in names))
+        def buttons(*names: str, worded: int = 0) -> Part:
+            return row(
+                *(button(actions[name], "framed", index < worded) for index, name in enumerate(names)), spacing=3
+            )
 
         self._overview = boxed(column(label("EN FACE", "heading"), self.en_face))
         self._overview.setMaximumHeight(272)
         self._tools = boxed(
             column(
                 label("CORRECT", "heading"),
-                buttons("drag", "redraw"),
+                buttons("anchor", "drag", "redraw", "knots", "shift", "smooth"),
+                buttons("blank", "blank_all", "brush", "eraser", "fill", "carry"),
                 self._hint,
                 _setting("Radius", self.radius, self._radius_value),
-                buttons("approve", "revert"),
+                buttons("approve", "reject", "note", "revert", worded=1),
+                spacing=4,
             )
         )
         layout = column(
@@ -126,8 +143,8 @@ class SidePanel(QFrame):
 
     def _reflect(self) -> None:
         self._tools.setVisible(self._editor.enabled)
-        self._hint.setText(_HINTS[self._editor.tool])
-        self.radius.setEnabled(self._editor.tool == "drag")
+        self._hint.setText(_HINTS[self._editor.tool].format(self._editor.selected))
+        self.radius.setEnabled(self._editor.tool in ("drag", "shift", "smooth", "brush", "eraser"))
         self._radius_value.setNum(self._editor.radius)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtGui import QAction, QColor, QPixmap
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from octviewer.core.case import Status
 from octviewer.gui.editor import Editor
@@ -20,12 +20,14 @@ class Stage(QWidget):
         super().__init__()
         self.bscan, self.strip = BscanView(editor, look), Strip()
         self.position, self.status, self.progress = label(), label(), label(style="muted")
-        self._swatch = QLabel()
+        self._swatch, self.hint = QLabel(), label()
+        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         # A label that keeps its size is repainted alone when its text changes, without laying the window out again.
         for part, width in ((self.position, 130), (self._swatch, 12), (self.status, 170), (self.progress, 130)):
             part.setFixedSize(width, 26)
         views = (button(actions[name]) for name in ("boundaries", "aspect", "fit"))
-        header = row(self.position, self._swatch, self.status, None, self.progress, *views, spacing=4)
+        header = row(self.position, self._swatch, self.status, self.hint, self.progress, *views, spacing=4)
+        header.setStretch(3, 1)
         self._footer = boxed(row(self.strip), "panel", (10, 5, 10, 5))
         self.setLayout(column(boxed(header, "panel", (10, 3, 4, 3)), self.bscan, self._footer, spacing=0))
 
@@ -37,8 +39,15 @@ class Stage(QWidget):
     def make_room(self, narrow: bool) -> None:
         self.progress.setVisible(not narrow)
 
-    def show_status(self, bscan: int) -> None:
-        statuses = self.strip.statuses
+    def show_status(self, document: Document) -> None:
+        statuses, bscan = self.strip.statuses, document.bscan
+        if document.proposal:
+            hint = f"Dotted in {len(document.proposal)} B-scans: P accepts"
+        elif document.range_start is not None:
+            hint = f"Range of {len(document.chosen)}: A, X, I or Esc"
+        else:
+            hint = f"Note: {note}" if (note := document.label.note) else ""
+        self.hint.setText(hint)
         self.position.setText(f"B-scan {bscan + 1} of {len(statuses)}")
         self.progress.setText(f"{statuses.count(Status.APPROVED)} of {len(statuses)} approved")
         if self.status.text() != statuses[bscan].value:

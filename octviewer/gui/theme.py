@@ -21,6 +21,7 @@ COLOURS = {
     "TEXT": "#d7dde5",
     "MUTED": "#8f9baa",
     "WARNING": "#f0b040",
+    "DOUBT": "#b07cd8",
 }
 
 # Okabe and Ito's colours, lightened for a dark image. Neighbours alternate between blue and yellow or differ in
@@ -44,6 +45,7 @@ STATUS_COLOURS = {
     Status.PREDICTED: "#55657a",
     Status.CORRECTED: "#f0b040",
     Status.APPROVED: "#2fc4b2",
+    Status.REJECTED: "#b8506a",
 }
 
 VERDICT_COLOURS = {"glaucoma": "#ff8a4c", "borderline": "#f0d060", "normal": "#4fd0d0", None: COLOURS["MUTED"]}

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBar
 
 from octviewer.core.case import Status
+from octviewer.core.errors import OctviewerError
 from octviewer.gui import dialogs
 from octviewer.gui.actions import ENTRIES, build_actions
+from octviewer.gui.annotate import Annotate
 from octviewer.gui.editor import Editor
 from octviewer.gui.messages import Banner, StatusBar
 from octviewer.gui.recent import RecentMenu
@@ -20,7 +21,7 @@ from octviewer.gui.side_panel import SidePanel
 from octviewer.gui.stage import Stage
 from octviewer.gui.welcome import welcome_page
 from octviewer.gui.widgets import boxed, button, label, row
-from octviewer.gui.worklist import Worklist
+from octviewer.gui.worklist import WorklistPanel
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
 from octviewer.state.session import SEGMENTING, Session
@@ -33,10 +34,11 @@ class Window(QMainWindow):
         self.commands = build_actions(self)
         self.recent = RecentMenu(self, session.open)
         self.commands["recent"].setMenu(self.recent)
-        self.worklist = Worklist(session)
+        self.worklist = WorklistPanel(session)
         look = EvidenceLook()
         self.stage, self.side = Stage(self.commands, self.editor, look), SidePanel(self.commands, self.editor, look)
         self.review = Review(self.commands, session, self.stage, look)
+        self._annotate = Annotate(self, self.commands, session, self.editor, self.stage.bscan)
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome_page(self.commands))
         self._pages.addWidget(self.review)
@@ -48,8 +50,9 @@ class Window(QMainWindow):
         self.addToolBar(self._toolbar())
         self.side.hide()
         self.synthetic.hide()
-        for name in ("review", "drag", "boundaries", "evidence"):
+        for name in ("review", "drag", "boundaries", "evidence", "thickness", "ahead"):
             self.commands[name].setChecked(True)
+        self.commands["blind"].setChecked(session.blind)
         self._connect()
         self._refresh()
         self.setWindowTitle("octviewer")
@@ -91,6 +94,7 @@ class Window(QMainWindow):
             bar.addSeparator()
         for name in ("undo", "redo"):
             bar.addWidget(button(self.commands[name]))
+        bar.addWidget(button(self.commands["worst"], text=True))
         bar.addWidget(boxed(row(None, self.synthetic, self.facts, self.device, spacing=12), margins=(0, 0, 6, 0)))
         return bar
 
@@ -102,17 +106,10 @@ class Window(QMainWindow):
             "demo": session.open_demo,
             "segment": session.segment,
             "export": lambda: dialogs.show(dialogs.ExportDialog(self, session, self.document)),
-            "grader": self._ask_grader,
             "quit": self.close,
-            "undo": lambda: self.document.undo(),
-            "redo": lambda: self.document.redo(),
-            "drag": partial(self._take_tool, "drag"),
-            "redraw": partial(self._take_tool, "redraw"),
+            "ahead": self._switch_workspace,
             "narrower": lambda: side.radius.setValue(round(side.radius.value() / 1.3)),
             "wider": lambda: side.radius.setValue(round(side.radius.value() * 1.3)),
-            "approve": lambda: self.document.approve(not self.document.label.approved),
-            "approve_next": self._approve_and_step,
-            "revert": lambda: self.document.revert(),
             "review": self._switch_workspace,
             "annotate": self._switch_workspace,
             "previous": lambda: self.document.go_to(self.document.bscan - 1),
@@ -129,11 +126,15 @@ class Window(QMainWindow):
             "boundaries": self._show_overlays,
             "file_boundaries": self._show_overlays,
             "help": partial(dialogs.show_shortcuts, self),
+            "other_graders": self._show_overlays,
+            "thickness": self._show_overlays,
+            "search": self.worklist.search.setFocus,
             **self.review.handlers(),
+            **self._annotate.handlers(),
         }
         for name, handler in handlers.items():
             self.commands[name].triggered.connect(lambda *, handler=handler: self._run(handler))
-        self.commands["abandon"].triggered.connect(self.editor.abandon)
+        self.commands["abandon"].triggered.connect(self._annotate.abandon)
         for index in range(10):
             QShortcut(QKeySequence(str((index + 1) % 10)), self, partial(side.boundaries.choose, index))
         for slider in (side.brightness, side.contrast):
@@ -145,10 +146,15 @@ class Window(QMainWindow):
         session.device_found.connect(self._show_device)
         session.series_needed.connect(self._ask_series)
         session.jobs.changed.connect(self._refresh)
+        self.editor.changed.connect(self._refresh)
 
     def _run(self, handler: Callable[[], object]) -> None:
         self.editor.finish()  # a key pressed in the middle of a stroke keeps what was drawn
-        handler()
+        try:
+            handler()
+        except OctviewerError as error:
+            self.banner.warn(error)
+        self._refresh()
 
     def _show_document(self, document: Document) -> None:
         self.editor.finish()
@@ -159,6 +165,9 @@ class Window(QMainWindow):
         document.stepped.connect(self._refresh)
         document.changed.connect(self._refresh)
         document.assessed.connect(self._refresh)
+        document.picked.connect(self._refresh)
+        self.worklist.follow_open_scan()
+        self._show_overlays()
         self.review.show_document(document)
         self.side.show()
         self._pages.setCurrentWidget(self.review)
@@ -168,10 +177,9 @@ class Window(QMainWindow):
         facts = [scan.eye, scan.scanner, scan.region, scan.pattern, " × ".join(map(str, scan.voxels.shape))]
         self.facts.setText("  ·  ".join(filter(None, facts)))
         self.facts.setToolTip(f"Spacing in µm: {scan.spacing.describe()}")
+        grader = document.store.grader + " (blind)" * document.blind
         # Qt reads "[*]" in a title as a placeholder, and "[*][*]" as the text itself.
-        self.setWindowTitle(
-            f"{document.store.scan_path.name} · {document.store.grader} · octviewer".replace("[*]", "[*][*]")
-        )
+        self.setWindowTitle(f"{document.store.scan_path.name} · {grader} · octviewer".replace("[*]", "[*][*]"))
         self.recent.add(document.store.scan_path)
         self._refresh()
 
@@ -180,6 +188,7 @@ class Window(QMainWindow):
         document = self.session.document
         met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
         met["result"] = bool(document and document.picture) and not self.editor.enabled
+        met["sighted"] = bool(document and not document.blind)
         possible: dict[str, object] = {}
         if document:
             shown, spacing = document.label, document.scan.spacing
@@ -187,14 +196,15 @@ class Window(QMainWindow):
                 "segment": SEGMENTING not in self.session.jobs.running,
                 "undo": document.history.done,
                 "redo": document.history.undone,
-                "approve": shown.status is not Status.EMPTY,
+                "approve": shown.status is not Status.EMPTY or len(document.chosen) > 1,
                 "revert": document.bscan in document.case.labels,
                 "aspect": spacing.axial and spacing.lateral,
                 "file_boundaries": document.scan.boundaries,
             }
             self.commands["approve"].setChecked(shown.approved)
-            self.stage.show_status(document.bscan)
-            self.side.boundaries.show_names(shown.names)
+            self.commands["reject"].setChecked(shown.rejected)
+            self.stage.show_status(document)
+            self.side.boundaries.show_names(self.editor.names(document))
             self.status.show_saving()
         for name, action in self.commands.items():
             action.setEnabled(met[ENTRIES[name].needs] and bool(possible.get(name, True)))
@@ -203,18 +213,18 @@ class Window(QMainWindow):
         self.editor.enabled = self.commands["annotate"].isChecked()
         self.editor.changed.emit()
         self.review.enter(not self.editor.enabled)
-        self._refresh()
-
-    def _take_tool(self, tool: Literal["drag", "redraw"]) -> None:
-        self.editor.tool = tool
-        self.editor.changed.emit()
-
-    def _approve_and_step(self) -> None:
-        self.document.approve()
-        self.document.go_to(self.document.bscan + 1)
+        self.session.segment_ahead(self.editor.enabled and self.commands["ahead"].isChecked())
 
     def _show_overlays(self) -> None:
-        self.stage.bscan.show_overlays(*(self.commands[name].isChecked() for name in ("boundaries", "file_boundaries")))
+        document, wanted = self.document, {name for name, action in self.commands.items() if action.isChecked()}
+        compared = [document.scan.boundaries] if "file_boundaries" in wanted else []
+        if "other_graders" in wanted and not document.blind:
+            compared += [
+                each for name, each in document.store.approved_by_grader().items() if name != document.store.grader
+            ]
+        self.stage.bscan.show_overlays("boundaries" in wanted, compared)
+        self.side.en_face.shown = "thickness" in wanted
+        self.side.en_face.update()
 
     def _show_contrast(self) -> None:
         self.stage.bscan.set_contrast(self.side.brightness.value() / 100, self.side.contrast.value() / 100)
@@ -224,12 +234,6 @@ class Window(QMainWindow):
 
     def _tell(self, text: str) -> None:
         self.banner.tell(text)
-
-    def _ask_grader(self) -> None:
-        store = self.document.store
-        names = list(dict.fromkeys([store.grader, *store.gradings()]))
-        question = "Whose corrections do you want to see and edit? Type a new name to start afresh."
-        dialogs.choose_name(self, "Change grader", question, names, self.session.change_grader, editable=True)
 
     def _ask_series(self, path: Path, names: list[str]) -> None:
         question = "This file holds several arrays. Which is the scan?"

@@ -8,10 +8,13 @@ import contextlib
 import datetime
 import getpass
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from octviewer.core.case import Case, Label, Prediction
+import numpy as np
+
+from octviewer.core.boundaries import Boundaries, merged_names
+from octviewer.core.case import Case, Event, Label, Prediction
 from octviewer.core.errors import CaseError
 from octviewer.core.folders import user_folder
 from octviewer.core.scan import Scan
@@ -68,14 +71,15 @@ class CaseStore:
 
     def load(self, grader: str | None = None) -> Case:
         """The case as `grader` left it; by default that is the user who is logged in. Later saves are theirs."""
-        self.grader, self._replaces, labels = grader or getpass.getuser(), frozenset(), {}
+        self.grader, self._replaces, case = grader or getpass.getuser(), frozenset(), Case(self.scan)
         self._seen = {path.name for path in self._files("grading")}
         gradings = self.gradings()
         self.other_graders = [name for name in gradings if name != self.grader]
         if found := gradings.get(self.grader):
             path, grading = found
-            self.grader, self._replaces, labels = grading.grader, grading.replaces | {path.name}, dict(grading.labels)
-        predictions: list[Prediction] = []
+            self.grader, self._replaces = grading.grader, grading.replaces | {path.name}
+            case.labels, case.journal = dict(grading.labels), list(grading.journal)
+        predictions = case.predictions
         for path in reversed(self._files("prediction")):
             try:
                 predictions.insert(0, read_prediction(path))
@@ -83,7 +87,18 @@ class CaseStore:
                 raise CaseError(f"Cannot read the prediction {path}. {error.strerror}.") from error
             if predictions[0].done.all():
                 break
-        return Case(self.scan, predictions, labels)
+        return case
+
+    def approved_by_grader(self) -> dict[str, Boundaries]:
+        """The graders that the file names, and what each of the others has approved."""
+        found, (bscans, _, ascans) = dict(self.scan.gradings), self.scan.voxels.shape
+        for grader, (_, grading) in self.gradings().items():
+            if approved := {bscan: label for bscan, label in grading.labels.items() if label.approved}:
+                names = merged_names(*dict.fromkeys(label.names for label in approved.values()))
+                rows = np.full((len(names), bscans, ascans), np.nan)
+                rows[:, list(approved)] = np.stack([label.aligned(names) for label in approved.values()], axis=1)
+                found[f"{grader} (here)" if grader in found else grader] = Boundaries(names, rows)
+        return found
 
     def has_other_versions(self) -> bool:
         """Whether this scan has no case while other contents under the same file name have one."""
@@ -92,8 +107,10 @@ class CaseStore:
     def save_prediction(self, prediction: Prediction) -> Path:
         return self._write("prediction", prediction_bytes(prediction))
 
-    def save_labels(self, labels: Mapping[int, Label]) -> Path:
-        path = self._write("grading", grading_bytes(Grading(self.grader, labels, self._replaces)))
+    def save_labels(self, labels: Mapping[int, Label], journal: Sequence[Event] = ()) -> Path:
+        path = self._write(
+            "grading", grading_bytes(Grading(self.grader, labels, self._replaces, journal), self.scan.voxels.shape)
+        )
         self._seen.add(path.name)
         self.contested |= any(other.name not in self._seen for other in self._files("grading"))
         # A file that is in the other folder, or will not go, stays hidden by being named in every later file.

@@ -35,7 +35,7 @@ def export(
 def leaving(case: Case, include_unreviewed: bool) -> list[int]:
     """The B-scans that an export of the case would hold."""
     statuses = (case.label(bscan).status for bscan in range(len(case.scan.voxels)))
-    wanted = set(Status) - {Status.EMPTY} if include_unreviewed else {Status.APPROVED}
+    wanted = set(Status) - {Status.EMPTY, Status.REJECTED} if include_unreviewed else {Status.APPROVED}
     return [bscan for bscan, status in enumerate(statuses) if status in wanted]
 
 
@@ -58,10 +58,11 @@ class Batch:
             file = scan.source.path.name if scan.source else "A scan"
             raise ExportError(f"{file} is the same scan as another in this export, so it was not written again.")
         adjacent = bscans[-1] - bscans[0] == len(bscans) - 1
-        part = scan.replace(
+        part = scan.unlabelled(
             voxels=scan.voxels[bscans],
             boundaries=Boundaries(boundaries.names, boundaries.rows[:, bscans]),
             spacing=scan.spacing if adjacent else replace(scan.spacing, bscan=None),
+            fluid=case.fluid(bscans),
             visit=None,
             source=None,
         )
@@ -118,9 +119,16 @@ def _refuse_taken(out: Path, names: Iterable[str]) -> None:
 
 def _provenance(label: Label) -> dict[str, Any]:
     drawn_by = "human" if label.corrected else "model" if label.model else "file"
-    return {"drawn_by": drawn_by, "approved": label.approved, "model": label.model}
+    return {
+        "drawn_by": drawn_by,
+        "approved": label.approved,
+        "model": label.model,
+        "fluid": label.fluid_bits is not None,
+    }
 
 
 def _mask_values(names: tuple[str, ...]) -> dict[str, str]:
-    regions = [f"above {names[0]}", *(layer_name(*pair) for pair in pairwise(names)), f"below {names[-1]}"]
+    regions = (
+        [f"above {names[0]}", *(layer_name(*pair) for pair in pairwise(names)), f"below {names[-1]}"] if names else []
+    )
     return {str(value): region for value, region in [*enumerate(regions), (UNKNOWN_LAYER, "unknown")]}

@@ -1,6 +1,6 @@
 """Figures that are saved as files. Importing this module loads matplotlib."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from octviewer.core.arrays import Floats, Mask
 from octviewer.core.notice import RESEARCH_USE
+from octviewer.measures.agreement import Pair
 from octviewer.measures.diagnostic import auroc, calibration, roc
 from octviewer.measures.evidence_views import Picture, axis_names, colours, overlay
 
@@ -37,6 +38,20 @@ def save_projections(picture: Picture, path: Path) -> None:
     figure.colorbar(ramp, ax=panels, label=f"{picture.evidence.caption}, relative to its peak", shrink=0.6)
     figure.supxlabel(RESEARCH_USE, fontsize="small")
     figure.savefig(path, dpi=130)
+
+
+def save_bland_altman(pairs: Sequence[Pair], path: Path) -> None:
+    columns = min(len(pairs), 4)
+    rows = -(-len(pairs) // columns)
+    figure = Figure((3.6 * columns, 3 * rows), layout="constrained")
+    for number, pair in enumerate(pairs, 1):
+        panel, every = figure.add_subplot(rows, columns, number), max(len(pair.means) // 3000, 1)
+        panel.plot(pair.means[::every], pair.differences[::every], ".", markersize=2, alpha=0.4)
+        for line, style in zip(pair.limits, ("--", "-", "--"), strict=True):
+            panel.axhline(line, color="black", linestyle=style, linewidth=0.8)
+        panel.set_title(_plain(pair.boundary))
+        panel.set(xlabel=f"Mean depth, {pair.unit}", ylabel=_plain(" less ".join(pair.graders)))
+    figure.savefig(path, dpi=110)
 
 
 def save_curves(

@@ -18,7 +18,7 @@ def to_arrays(scan: Scan) -> dict[str, Any]:
         "rows": scan.boundaries.rows,
         "names": np.array(scan.boundaries.names, str),
         "scan_facts": np.array(json.dumps(scan.facts())),
-    }
+    } | ({} if scan.fluid is None else {"fluid": scan.fluid})
 
 
 def from_arrays(
@@ -41,5 +41,6 @@ def from_arrays(
         fields["boundaries"] = Boundaries(load("names"), load("rows"))
     if name == "images" and "scan_facts" in shapes:
         fields |= json.loads(str(load("scan_facts")))
+        fields["fluid"] = load("fluid") if "fluid" in shapes else None
         fields["spacing"] = Spacing(**fields.pop("spacing_um"))
     return Scan(load(name), **fields), name

@@ -1,5 +1,6 @@
 """A cube and its evidence as pictures: over a slice, and projected from the top and the side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,12 +18,14 @@ _RAMPS = {
 _MOST = (200, 128, 200)
 
 
+def ramp(stops: Sequence[tuple[int, int, int]]) -> NDArray[np.uint8]:
+    """(256, 3) colours that run evenly through the stops."""
+    levels = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), part) for part in np.transpose(stops)]
+    return np.stack(levels, 1).astype(np.uint8)
+
+
 def colours(of: Diagnosis) -> NDArray[np.uint8]:
-    """(256, 3): the colour of each level of evidence."""
-    ramp = np.array(_RAMPS[of])
-    return np.stack([np.interp(np.arange(256), np.linspace(0, 255, len(ramp)), part) for part in ramp.T], 1).astype(
-        np.uint8
-    )
+    return ramp(_RAMPS[of])
 
 
 def overlay(values: Floats, of: Diagnosis, threshold: float) -> NDArray[np.uint8]:

@@ -27,7 +27,7 @@ class Graded:
         kept = np.isfinite(scan.boundaries.rows).any((0, 2))
         boundaries = Boundaries(scan.boundaries.names, scan.boundaries.rows[:, kept])
         return cls(
-            scan.replace(voxels=scan.voxels[kept], boundaries=boundaries), None if fluid is None else fluid[kept]
+            scan.unlabelled(voxels=scan.voxels[kept], boundaries=boundaries), None if fluid is None else fluid[kept]
         )
 
 
@@ -36,7 +36,7 @@ def duke_scans(folder: Path, subjects: Iterable[int]) -> list[Graded]:
     paths = [folder / f"Subject_{subject:02d}.mat" for subject in subjects]
     if missing := [path.name for path in paths if not path.is_file()]:
         raise ModelError(f"{folder} lacks the Duke DME files {', '.join(missing)}.")
-    pairs = [(read_duke(path, 1), read_duke(path, 2)) for path in paths]
+    pairs = [[scan.replace(boundaries=each) for each in scan.gradings.values()] for scan in map(read_duke, paths)]
     gaps = np.concatenate([first.boundaries.rows - second.boundaries.rows for first, second in pairs], axis=1)
     graded = []
     for path, (first, second) in zip(paths, pairs, strict=True):

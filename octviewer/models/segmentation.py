@@ -11,6 +11,8 @@ import torch
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.case import Prediction
 from octviewer.core.scan import Scan, Spacing
+from octviewer.io.case_store import CaseStore
+from octviewer.io.readers import read
 from octviewer.models.card import model_folder, weights_stamp
 from octviewer.models.device import choose_device, in_parallel, quick_precision
 from octviewer.models.segmenter import Segmenter
@@ -35,10 +37,18 @@ def predict_layers(scan: Scan, model: Model = None, device: str | None = None, f
     def fill(first: int) -> None:
         images = list(scan.voxels[first : first + batch])
         for bscan, layers in enumerate(segmenter.layers(images, spacing, scan.pattern == "circle"), first):
-            prediction.fill(bscan, layers.rows, layers.uncertainty, layers.fluid)
+            prediction.fill(scan, bscan, layers.rows, layers.uncertainty, layers.fluid)
 
     in_parallel(fill, range(0, len(scan.voxels), batch), segmenter.device)
     return prediction
+
+
+def segment_file(
+    path: Path, model: Model, device: str | None, series: str | None, axes: str | None
+) -> tuple[Prediction, Path]:
+    """Add a prediction to a scan's case, and say where it was saved."""
+    scan = read(path, series=series, axes=axes)
+    return (prediction := predict_layers(scan, model, device)), CaseStore(scan).save_prediction(prediction)
 
 
 def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) -> Spacing:

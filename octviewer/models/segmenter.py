@@ -1,12 +1,15 @@
 """A boundary network at work on B-scans: at its own spacing, on the band that holds the retina."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.linalg import solveh_banded
 from scipy.ndimage import grey_opening, uniform_filter1d
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
 
@@ -80,6 +83,7 @@ class Segmenter:
             chosen = [index for index, strip in enumerate(strips) if len(strip) == height]
             batch = np.pad([strips[index] for index in chosen], sides, "wrap" if circle else "reflect")
             values, fluid = (part.numpy() for part in self._run(torch.from_numpy(batch)[:, None]))
+            values[:, 0] = _steadied(*np.moveaxis(values, 1, 0))
             values = values[..., cells] if circle else np.concatenate([values[..., :1], values], -1)
             answers |= dict(zip(chosen, zip(values, fluid[..., margin : margin + width], strict=True), strict=True))
         return [answers[index] for index in range(len(strips))]
@@ -102,6 +106,16 @@ def _resized(image: Floats, size: tuple[int, ...]) -> Floats:
     return functional.interpolate(torch.from_numpy(image)[None, None], size, mode="bilinear", antialias=True)[
         0, 0
     ].numpy()
+
+
+def _steadied(rows: Floats, spread: Floats, odds: Floats) -> Floats:
+    """(..., cell) rows drawn towards a stiff curve, each as far as it is uncertain: a Whittaker smoother."""
+    weights = expit(odds) / np.maximum(spread, 0.5).astype(float) ** 3 + 1e-9
+    bands = np.zeros((3, *rows.shape))
+    for first, second in itertools.combinations_with_replacement(range(3), 2):
+        bands[second - first, ..., first : rows.shape[-1] - 2 + first] += (1, -2, 1)[first] * (1, -2, 1)[second]
+    bands[0] += weights
+    return np.asarray(solveh_banded(bands.reshape(3, -1), (weights * rows).ravel(), lower=True)).reshape(rows.shape)
 
 
 def _cut_off(odds: Floats) -> bool:

@@ -1,13 +1,13 @@
-"""The open scan: its case, the B-scan in view, and every way of changing its labels."""
+"""The open scan: its case, the place in view, and the one way of changing its labels."""
 
 from dataclasses import replace
 from functools import partial
 
 from psygnal import Signal
 
-from octviewer.core.case import Case, Label, Prediction, Status
+from octviewer.core.case import Case, Label, Prediction
 from octviewer.core.errors import NotApplicable
-from octviewer.core.history import History
+from octviewer.core.history import History, Labels
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import CaseStore
 from octviewer.measures.evidence_views import Picture
@@ -17,14 +17,18 @@ from octviewer.state.finding import Finding
 
 
 class Document:
+    """A `blind` one holds nobody else's boundaries, not even the file's own."""
+
     stepped = Signal()
     changed = Signal(int)
     """The label of this B-scan changed."""
     picked = Signal()
+    """`place`, `range_start` or `proposal` changed."""
     assessed = Signal()
 
-    def __init__(self, scan: Scan, grader: str | None, autosave: Autosave) -> None:
-        self.scan = scan
+    def __init__(self, scan: Scan, grader: str | None, autosave: Autosave, blind: bool = False) -> None:
+        self.unblinded, self.blind = scan, blind
+        self.scan = scan = scan.unlabelled() if blind else scan
         self.store = CaseStore(scan)
         self.case = self.store.load(grader)
         self.history = History(self.case)
@@ -33,6 +37,10 @@ class Document:
         self.retina_rows = retina_rows(scan.voxels)
         self.grey_range = grey_range(scan.voxels)
         self.place: tuple[int, int, int] | None = None
+        self.range_start: int | None = None
+        self.proposal: dict[int, Label] = {}
+        """Labels that are shown for the grader to accept. Any edit discards them."""
+        self.visited: set[tuple[int, ...]] = set()
         self.glaucoma: Finding | NotApplicable | None = None
         self._autosave = autosave
 
@@ -40,6 +48,12 @@ class Document:
     def label(self) -> Label:
         """That of the B-scan in view."""
         return self.case.label(self.bscan)
+
+    @property
+    def chosen(self) -> range:
+        """The B-scan in view, or the range that ends at it."""
+        first, last = sorted((self.bscan, self.bscan if self.range_start is None else self.range_start))
+        return range(first, last + 1)
 
     @property
     def picture(self) -> Picture | None:
@@ -62,39 +76,44 @@ class Document:
             self.go_to(bscan)
             self.picked.emit()
 
+    def hold(self, range_start: int | None = None, proposal: dict[int, Label] | None = None) -> None:
+        """Set what is pending; with no arguments, drop it."""
+        self.range_start, self.proposal = range_start, proposal or {}
+        self.picked.emit()
+
     def take(self, glaucoma: Finding | NotApplicable) -> None:
         self.glaucoma = glaucoma
         self.assessed.emit()
 
-    def correct(self, bscan: int, label: Label) -> None:
-        """Put a corrected label in place. A change withdraws the approval."""
-        self._do(bscan, replace(label, corrected=True, approved=False))
+    def correct(self, what: str, labels: dict[int, Label]) -> None:
+        """Put corrected labels in place. A change withdraws an approval or a rejection."""
+        self.do(what, {b: replace(each, corrected=True, approved=False, rejected=False) for b, each in labels.items()})
 
-    def approve(self, approved: bool = True) -> None:
-        label = self.label
-        if label.approved != approved and label.status is not Status.EMPTY:
-            self._do(self.bscan, replace(label, approved=approved) if approved or label.corrected else None)
-
-    def revert(self) -> None:
-        if self.bscan in self.case.labels:
-            self._do(self.bscan, None)
+    def do(self, what: str, labels: Labels) -> None:
+        """One step to undo. A label that holds none of the grader's work is dropped."""
+        if labels:
+            kept = {bscan: label if label and label.is_work else None for bscan, label in labels.items()}
+            self.history.do(what + " (blind)" * self.blind, kept)
+            self._show_and_save(list(labels))
 
     def undo(self) -> None:
         if self.history.done:
-            self._show_and_save(self.history.undo())
+            self._revisit(self.history.undo())
 
     def redo(self) -> None:
         if self.history.undone:
-            self._show_and_save(self.history.redo())
+            self._revisit(self.history.redo())
 
     def keep(self, prediction: Prediction) -> None:
         self._autosave.request(prediction, partial(self.store.save_prediction, prediction))
 
-    def _do(self, bscan: int, label: Label | None) -> None:
-        self.history.do(bscan, label)
-        self._show_and_save(bscan)
+    def _revisit(self, bscans: list[int]) -> None:
+        self.go_to(min(bscans, key=lambda bscan: abs(bscan - self.bscan)))
+        self._show_and_save(bscans)
 
-    def _show_and_save(self, bscan: int) -> None:
-        self._autosave.request(self.store, partial(self.store.save_labels, dict(self.case.labels)))
-        self.go_to(bscan)
-        self.changed.emit(bscan)
+    def _show_and_save(self, bscans: list[int]) -> None:
+        save = partial(self.store.save_labels, dict(self.case.labels), tuple(self.case.journal))
+        self._autosave.request(self.store, save)
+        self.hold()
+        for bscan in bscans:
+            self.changed.emit(bscan)

@@ -27,7 +27,7 @@ def worth_assessing(scan: Scan) -> bool:
 def find(scan: Scan, worker: Worker) -> Finding | NotApplicable:
     try:
         check_could_be_disc_cube(scan)
-        result, evidence = worker.call("octviewer.models.glaucoma.saliency:assess", scan.replace(boundaries=None))
+        result, evidence = worker.call("octviewer.models.glaucoma.saliency:assess", scan.unlabelled())
     except NotApplicable as refusal:
         return refusal
     return Finding(result, Picture.of(scan, evidence))

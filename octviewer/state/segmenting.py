@@ -25,7 +25,7 @@ class Segmenting:
         while left:
             yield len(scan.voxels) - len(left), len(scan.voxels)
             left.remove(bscan := min(left, key=lambda other: abs(other - self._document.bscan)))
-            one = scan.replace(voxels=scan.voxels[bscan], boundaries=None)
+            one = scan.unlabelled(voxels=scan.voxels[bscan])
             yield partial(self._take, bscan, self._worker.call(_PREDICT, one, self._model))
 
     def finish(self) -> None:
@@ -38,5 +38,7 @@ class Segmenting:
         if self._prediction is None:
             self._prediction = Prediction.blank(part.model, part.boundaries.names, self._document.scan.voxels.shape)
             self._document.case.predictions.append(self._prediction)
-        self._prediction.fill(bscan, part.boundaries.rows[:, 0], part.uncertainty[:, 0], part.fluid(0))
+        self._prediction.fill(
+            self._document.scan, bscan, part.boundaries.rows[:, 0], part.uncertainty[:, 0], part.fluid(0)
+        )
         self._document.changed.emit(bscan)

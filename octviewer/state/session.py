@@ -11,36 +11,50 @@ from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralS
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import exporting
+from octviewer.io.progress import Progress
 from octviewer.io.readers import read, scans_in
 from octviewer.io.site import load_site, save_site, share
+from octviewer.measures.agreement import middle
+from octviewer.state.ahead import AHEAD, Ahead
 from octviewer.state.autosave import Autosave
 from octviewer.state.document import Document
 from octviewer.state.finding import find
 from octviewer.state.jobs import Jobs, Post, Steps
 from octviewer.state.segmenting import Segmenting
 from octviewer.state.worker import Worker
+from octviewer.state.worklist import Worklist
 
 OPENING, SEGMENTING, ASSESSING, EXPORTING = "Opening", "Segmenting", "Predicting glaucoma", "Exporting"
+ADJUDICATED = "Adjudicated"
 
 
 class Session:
     opened = Signal(Document)
-    listed = Signal()
     told = Signal(str)
     failed = Signal(OctviewerError)
     device_found = Signal(str)
     series_needed = Signal(Path, list)
 
     def __init__(
-        self, post: Post, grader: str | None = None, model: str | None = None, axes: str | None = None
+        self,
+        post: Post,
+        grader: str | None = None,
+        model: str | None = None,
+        axes: str | None = None,
+        blind: bool = False,
     ) -> None:
         self.grader, self._model, self._axes = grader, model, axes
         self.document: Document | None = None
-        self.worklist: list[Path] = []
+        self.blind, self.worklist = blind, Worklist()
         self.jobs, self.autosave, self.worker = Jobs(post), Autosave(post), Worker()
+        self.ahead = Ahead(self.worklist, self.worker, post, model, axes)
         self.jobs.failed.connect(self.failed.emit)
         self.autosave.saved.connect(self._report_save)
         self._said_where = self._said_contested = False
+
+    @property
+    def open_path(self) -> Path | None:
+        return self.document.store.scan_path if self.document else None
 
     def open(self, paths: Sequence[Path], series: str | None = None) -> None:
         """Open a scan; or list several, or a folder's, and open the first. A failure leaves the open scan as it is."""
@@ -50,10 +64,38 @@ class Session:
         self.jobs.start("Making synthetic eyes", self._demo())
 
     def change_grader(self, grader: str) -> None:
-        self.grader = grader
-        if self.document:
-            self.jobs.cancel(SEGMENTING)
-            self.jobs.start(OPENING, self._loading(self.document.scan, afresh=True))
+        self.grader = grader.strip() or None
+        self._reload()
+        self.ahead.survey(self.grader)
+
+    def set_blind(self, blind: bool) -> None:
+        self.blind = blind
+        self._reload()
+
+    def adjudicate(self) -> None:
+        """Open the adjudicated grading. Each B-scan that two have graded and that it lacks begins as their median."""
+        if not (document := self.document):
+            return
+        self.autosave.flush()
+        medians = middle(
+            {name: each for name, each in document.store.approved_by_grader().items() if name != ADJUDICATED}
+        )
+        if not medians:
+            raise OctviewerError("This scan has no B-scan that two graders approved.")
+        self.jobs.cancel(SEGMENTING)
+        self.autosave.flush()
+        self._show(adjudicated := Document(document.scan, ADJUDICATED, self.autosave), afresh=True)
+        adjudicated.do(
+            "take the median", {b: label for b, label in medians.items() if b not in adjudicated.case.labels}
+        )
+        adjudicated.go_to(min(medians))
+
+    def segment_ahead(self, on: bool) -> None:
+        """Whether to segment the listed scans that have no prediction, beginning with the open one."""
+        self.ahead.segmenting = on
+        if on and len(self.worklist) > 1 and self.document and not self.document.case.predictions:
+            self.segment()
+        self.ahead.look_from(self.open_path)
 
     def segment(self) -> None:
         if self.document and SEGMENTING not in self.jobs.running:
@@ -81,24 +123,26 @@ class Session:
         """Stop all work, and say whether everything is on disk."""
         self.jobs.cancel(ASSESSING)
         self.jobs.cancel(SEGMENTING)
+        self.ahead.jobs.cancel(AHEAD)
         if self.worker.busy:
             self.worker.stop()
         self.jobs.close()
         return self.autosave.flush()
 
     def close(self) -> None:
+        self.ahead.close()
         self.settle()
         self.worker.stop()
         self.autosave.close()
 
     def _opening(self, paths: Sequence[Path], series: str | None) -> Steps:
-        files = [file.resolve() for path in paths for file in (scans_in(path) if path.is_dir() else [path])]
+        files = [file for path in paths for file in (scans_in(path.resolve()) if path.is_dir() else [path.resolve()])]
         if not files:
             raise ReadError(f"There are no scans in {paths[0]}.")
         if len(files) > 1:
             yield partial(self._list, files)
         try:
-            scan = read(files[0], series=series, axes=self._axes)
+            scan = (series is None and self.ahead.preloaded(files[0])) or read(files[0], series=series, axes=self._axes)
         except ReadError as error:
             if not isinstance(error.__cause__, SeveralSeries):
                 raise
@@ -106,9 +150,14 @@ class Session:
         else:
             yield from self._loading(scan)
 
+    def _reload(self) -> None:
+        if self.document:
+            self.jobs.cancel(SEGMENTING)
+            self.jobs.start(OPENING, self._loading(self.document.unblinded, afresh=True))
+
     def _loading(self, scan: Scan, afresh: bool = False) -> Steps:
         self.autosave.flush()
-        yield partial(self._show, Document(scan, self.grader, self.autosave), afresh)
+        yield partial(self._show, Document(scan, self.grader, self.autosave, self.blind), afresh)
 
     def _show(self, document: Document, afresh: bool) -> None:
         old = self.document
@@ -121,13 +170,13 @@ class Session:
         self.jobs.cancel(ASSESSING)
         self.document = document
         self._said_where = self._said_contested = False
-        if document.store.scan_path not in self.worklist:
+        if document.store.scan_path not in self.worklist.names:
             self._list([document.store.scan_path])
         self.opened.emit(document)
-        if others := document.store.other_graders:
-            self.told.emit(
-                f"This scan also has corrections by {', '.join(others)}. To see them, use File > Change grader."
-            )
+        self._note_progress()
+        self.segment_ahead(self.ahead.segmenting)
+        if not self.blind and document.store.grader != ADJUDICATED and (others := document.store.other_graders):
+            self.told.emit(f"This scan also has corrections by {', '.join(others)}. The Graders menu shows them.")
         elif document.store.has_other_versions():
             self.told.emit(
                 "This file has changed since it was labelled, or was read as another series, so those labels are "
@@ -135,8 +184,13 @@ class Session:
             )
 
     def _list(self, files: list[Path]) -> None:
-        self.worklist = files
-        self.listed.emit()
+        self.worklist.fill(files)
+        self.ahead.survey(self.grader)
+
+    def _note_progress(self) -> None:
+        if document := self.document:
+            store = document.store
+            self.worklist.learn({store.scan_path: Progress.of(document.case, store.grader, store.other_graders)})
 
     def _demo(self) -> Steps:
         from octviewer.state.demo import EYES, demo_files  # the phantom needs scipy, which is slow to import
@@ -158,7 +212,7 @@ class Session:
         yield partial(document.take, find(document.scan, self.worker))
 
     def _exporting(self, document: Document, out: Path, format: str, unreviewed: bool, whole_worklist: bool) -> Steps:
-        others = [path for path in self.worklist if path != document.store.scan_path] if whole_worklist else []
+        others = [path for path in self.worklist.names if path != document.store.scan_path] if whole_worklist else []
         problems = []
         self.autosave.flush()
         with exporting(out, format, unreviewed) as batch:
@@ -178,6 +232,7 @@ class Session:
     def _report_save(self, path: Path) -> None:
         if self.document is None:
             return
+        self._note_progress()
         store = self.document.store
         if path.parent == store.private and not self._said_where:
             self._said_where = True
@@ -186,5 +241,5 @@ class Session:
             self._said_contested = True
             self.told.emit(
                 "Another window is correcting this scan too. Both versions are kept; "
-                "File > Change grader switches between them."
+                "Graders > Change grader switches between them."
             )

@@ -5,21 +5,9 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 
-import octviewer as ov
 from octviewer.core.case import Status
 from octviewer.io import case_store
-
-
-@pytest.fixture
-def annotator(user, eye_file):
-    user.drop(eye_file)
-    user.click_action("annotate")
-    return user
-
-
-def on_disk(user):
-    user.settle()
-    return ov.open_case(user.document.scan)
+from tests.user import on_disk
 
 
 def test_review_changes_nothing(user, eye_file):

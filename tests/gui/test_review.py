@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
@@ -40,8 +40,7 @@ def test_a_disc_cube_gets_its_result_unasked_and_the_site_can_set_its_prevalence
         verdict.isVisible() and percent(result.probability) in verdict.figures.text() and "77 %" in verdict.basis.text()
     )
     user.click_action("prevalence")
-    QTest.keyClicks(user.dialog().focusWidget(), "2")
-    QTest.keyClick(user.dialog(), Qt.Key.Key_Return)
+    user.answer("2")
     user.settle()
     assert "If 2 %" in verdict.basis.text() and ov.predict_glaucoma(disc).prevalence == 0.02
     user.focus()

@@ -1,13 +1,17 @@
 """The B-scan with its boundaries: stepping, zooming, panning, and the pointer for the editor."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QWheelEvent
 
 from octviewer.core.arrays import Mask
+from octviewer.core.boundaries import Boundaries
 from octviewer.core.case import Label
-from octviewer.gui.editor import Editor
-from octviewer.gui.theme import boundary_colour
+from octviewer.edit.gestures import brush_radius
+from octviewer.gui.editor import FLUID_TOOLS, Editor
+from octviewer.gui.theme import boundary_colour, colour
 from octviewer.gui.views.image_view import ImageView, evidence_image, fluid_image, grey_image
 from octviewer.gui.views.overlays import draw_boundary, draw_caption, draw_doubt, draw_mark, draw_scale_bars
 from octviewer.measures.evidence_views import Picture
@@ -24,33 +28,41 @@ class BscanView(ImageView):
 
     _document: Document
     _label: Label
-    _doubtful: Mask
-    _fluid: QImage | None
+    _doubtful: dict[str, Mask]
 
     def __init__(self, editor: Editor, look: EvidenceLook) -> None:
         super().__init__("STAGE")
         self._editor, self._look = editor, look
-        self._true_aspect = self._file_boundaries = False
+        self._true_aspect = False
+        self._compared: Sequence[Boundaries] = ()
+        self._ghost: Label | None = None
+        self._fluid: tuple[object, QImage | None] = None, None
         self._boundaries = True
         self._contrast = (0.0, 0.0)
         self._pointer: QPointF | None = None
         self._hovered: str | None = None
         self._panning, self._pressed = False, QPointF()
+        self._place: tuple[int, int, int] | None = None
         self._wheel = 0
         self.setMouseTracking(True)
-        editor.changed.connect(self.redraw)
+        editor.changed.connect(self._take_up_tool)
         look.changed.connect(self.redraw)
 
     def show_document(self, document: Document) -> None:
-        self._document = document
+        self._document, self._compared = document, ()
         document.stepped.connect(self._show_bscan)
         document.changed.connect(self._show_label)
         document.picked.connect(self._show_place)
         self._show_bscan()
         self.fit()
 
-    def show_overlays(self, boundaries: bool, file_boundaries: bool) -> None:
-        self._boundaries, self._file_boundaries = boundaries, file_boundaries
+    @property
+    def pointed_column(self) -> float | None:
+        return None if self._pointer is None else self._pixel(self._pointer)[0]
+
+    def show_overlays(self, boundaries: bool, compared: Sequence[Boundaries]) -> None:
+        """`compared` are drawn dotted."""
+        self._boundaries, self._compared = boundaries, compared
         self.redraw()
 
     def set_contrast(self, brightness: float, contrast: float) -> None:
@@ -82,23 +94,27 @@ class BscanView(ImageView):
         self.redraw()
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
-        to_widget, editor, scan = self.to_widget(), self._editor, self._document.scan
-        label = editor.preview or self._label
-        if self._look.shown and (picture := self._document.picture):
+        to_widget, editor, document = self.to_widget(), self._editor, self._document
+        if self._look.shown and (picture := document.picture):
             self._paint_evidence(painter, picture)
-        if self._file_boundaries:
-            for name, rows in zip(scan.boundaries.names, scan.boundaries.rows[:, self._document.bscan], strict=True):
+        dotted = [(each.names, each.rows[:, document.bscan]) for each in self._compared]
+        if proposed := document.proposal.get(document.bscan):
+            dotted.append((proposed.names, proposed.rows))
+        if self._ghost and not editor.preview:
+            dotted.append(((editor.selected,), self._ghost.aligned([editor.selected])))
+        for names, lines in dotted:
+            for name, rows in zip(names, lines, strict=True):
                 if name not in editor.hidden:
                     draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=True, dotted=True)
         if self._boundaries:
-            if self._fluid:
-                self.cover(painter, self._fluid)
-            draw_doubt(painter, to_widget, self.height(), self._doubtful)
-            active = (self._hovered or editor.selected) if editor.enabled else None
-            for name, rows in zip(label.names, label.rows, strict=True):
-                if name not in editor.hidden:
-                    draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=name == active)
-        draw_scale_bars(painter, to_widget, self.height(), scan.spacing)
+            self._paint_label(painter, exposed, editor.preview or self._label)
+        if (self._look.shown or editor.enabled) and document.place and document.place[0] == document.bscan:
+            draw_mark(painter, to_widget.map(QPointF(document.place[2], document.place[1])))
+        if editor.enabled and editor.tool in ("brush", "eraser") and self._pointer is not None:
+            painter.setPen(colour("TEXT"))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(self._pointer, *(brush_radius(editor.radius) * scale for scale in self._scale))
+        draw_scale_bars(painter, to_widget, self.height(), document.scan.spacing)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.accept()
@@ -117,8 +133,11 @@ class BscanView(ImageView):
         if self._editor.preview:
             return
         self._pointer = event.position()
-        if event.button() == Qt.MouseButton.LeftButton and (name := self._target(event.position())):
-            self._editor.begin(self._document, name, self._pixel(event.position()))
+        editing = (
+            event.button() == Qt.MouseButton.LeftButton and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+        )
+        if editing and (name := self._target(event.position())):
+            self._editor.begin(self._document, name, self._pixel(event.position()), self._scale)
         else:
             self._panning, self._pressed = True, event.position()
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
@@ -141,27 +160,45 @@ class BscanView(ImageView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._editor.finish()
-            if self._panning and (event.position() - self._pressed).manhattanLength() <= 3:
+            if self._panning and self._look.shown and (event.position() - self._pressed).manhattanLength() <= 3:
                 column, row = self._pixel(event.position())
                 self._document.pick(self._document.bscan, round(row), round(column))
         self._panning = False
         self._hover(event.position())
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = self._hovered = None
+        self._pointer = self._hovered = self._ghost = None
         self._report()
         self.redraw()
+
+    def _paint_label(self, painter: QPainter, exposed: QRectF, label: Label) -> None:
+        to_widget, editor = self.to_widget(), self._editor
+        if label.fluid_bits is not self._fluid[0]:
+            wet = label.fluid_bits is not None and label.fluid_bits.any()
+            self._fluid = label.fluid_bits, fluid_image(label.fluid(self.image.height())) if wet else None
+        if self._fluid[1]:
+            self.cover(painter, self._fluid[1])
+        active = (self._hovered or editor.selected) if editor.enabled else None
+        for name, rows in zip(label.names, label.rows, strict=True):
+            if name not in editor.hidden:
+                if name in self._doubtful:
+                    draw_doubt(painter, to_widget, rows, self._doubtful[name], boundary_colour(name))
+                draw_boundary(painter, to_widget, exposed, rows, boundary_colour(name), bold=name == active)
+        painter.setPen(colour("STAGE"))
+        painter.setBrush(boundary_colour(editor.selected))
+        for point in label.points(editor.tool, editor.selected) if editor.enabled else ():
+            painter.drawEllipse(to_widget.map(QPointF(*point)), 4, 4)
 
     def _paint_evidence(self, painter: QPainter, picture: Picture) -> None:
         document, threshold = self._document, self._look.threshold
         values = picture.values[int((document.bscan + 0.5) * len(picture.values) / len(document.scan.voxels))]
         self.cover(painter, evidence_image(values, picture.evidence.of, threshold))
-        if document.place and document.place[0] == document.bscan:
-            draw_mark(painter, self.to_widget().map(QPointF(document.place[2], document.place[1])))
         draw_caption(painter, picture.evidence, threshold)
 
     def _show_place(self) -> None:
-        if (place := self._document.place) and not self.area.contains(point := QPointF(place[2], place[1])):
+        place, before = self._document.place, self._place
+        self._place = place
+        if place and place is not before and not self.area.contains(point := QPointF(place[2], place[1])):
             self.area.moveCenter(point)
         self.redraw()
 
@@ -171,11 +208,9 @@ class BscanView(ImageView):
 
     def _show_label(self, bscan: int) -> None:
         if bscan == self._document.bscan:
-            self._label, self._hovered = self._document.label, None
-            prediction, self._doubtful = self._document.case.prediction(bscan), self._document.case.doubtful(bscan)
-            self._fluid = (
-                fluid_image(prediction.fluid(bscan)) if prediction and prediction.fluid_bits[bscan].any() else None
-            )
+            self._label, self._hovered, self._ghost = self._document.label, None, None
+            doubtful = zip(self._label.names, self._document.case.doubtful(bscan), strict=True)
+            self._doubtful = {name: columns for name, columns in doubtful if columns.any()}
             self._report()
             self.redraw()
 
@@ -188,21 +223,31 @@ class BscanView(ImageView):
         point = self.to_image(position)
         return point.x(), point.y()
 
+    @property
+    def _scale(self) -> tuple[float, float]:
+        return self.to_widget().m11(), self.to_widget().m22()
+
     def _target(self, position: QPointF) -> str | None:
-        if not self._boundaries:
-            return None
-        return self._editor.target(self._label, *self._pixel(position), self.to_widget().m22())
+        return self._editor.target(self._document, self._pixel(position), self._scale) if self._boundaries else None
 
     def _hover(self, position: QPointF) -> None:
-        hovered = self._target(position)
-        tool = Qt.CursorShape.SizeVerCursor if self._editor.tool == "drag" else Qt.CursorShape.CrossCursor
+        editor, hovered = self._editor, self._target(position)
+        tool = Qt.CursorShape.SizeVerCursor if editor.tool in ("drag", "shift") else Qt.CursorShape.CrossCursor
         self.setCursor(tool if hovered else Qt.CursorShape.ArrowCursor)
-        if hovered != self._hovered:
-            self._hovered = hovered
+        ghost = editor.ghost(self._document, self._pixel(position), self._scale) if hovered else None
+        if hovered != self._hovered or ghost or self._ghost or editor.tool in FLUID_TOOLS:
+            self._hovered, self._ghost = hovered, ghost
             self.redraw()
+
+    def _take_up_tool(self) -> None:
+        self._ghost = None
+        self.redraw()
 
     def _redraw_difference(self, before: Label, after: Label) -> None:
         """Repaint only where the curves moved, which keeps a drag quick in a large window."""
+        if after.pins or self._editor.tool in FLUID_TOOLS:
+            self.redraw()
+            return
         both = np.stack([before.rows, after.rows])
         moved = (before.rows != after.rows) & np.isfinite(both).any(0)
         if moved.any():
@@ -210,7 +255,7 @@ class BscanView(ImageView):
             left, right = max(columns[0] - 1, 0), columns[-1] + 1
             rows = both[:, moved.any(1), left : right + 1]
             area = QRectF(QPointF(left, np.nanmin(rows)), QPointF(right, np.nanmax(rows)))
-            self.update(self.to_widget().mapRect(area).toAlignedRect().adjusted(-3, -3, 3, 3))
+            self.update(self.to_widget().mapRect(area).toAlignedRect().adjusted(-5, -5, 5, 5))
 
     def _report(self) -> None:
         label, text = self._editor.preview or self._label, ""

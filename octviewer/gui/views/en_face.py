@@ -36,13 +36,16 @@ class EnFaceView(ImageView):
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         to_widget, bscan, ascans = self.to_widget(), self._document.bscan, self._document.en_face.shape[1]
+        self.paint_under_line(painter)
+        painter.setPen(QPen(colour("ACCENT"), 2, c=Qt.PenCapStyle.FlatCap))
+        painter.drawLine(to_widget.map(QPointF(-0.5, bscan)), to_widget.map(QPointF(ascans - 0.5, bscan)))
+
+    def paint_under_line(self, painter: QPainter) -> None:
         if self._look.shown and (picture := self._document.picture):
             self.cover(painter, evidence_image(picture.values.max(1), picture.evidence.of, self._look.threshold))
             if place := self._document.place:
-                draw_mark(painter, to_widget.map(QPointF(place[2], place[0])))
+                draw_mark(painter, self.to_widget().map(QPointF(place[2], place[0])))
             draw_caption(painter, picture.evidence, self._look.threshold)
-        painter.setPen(QPen(colour("ACCENT"), 2, c=Qt.PenCapStyle.FlatCap))
-        painter.drawLine(to_widget.map(QPointF(-0.5, bscan)), to_widget.map(QPointF(ascans - 0.5, bscan)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
@@ -51,7 +54,7 @@ class EnFaceView(ImageView):
         point, document = self.to_image(event.position()), self._document
         bscan, column = round(point.y()), round(point.x())
         document.go_to(bscan)
-        if picture := document.picture:
+        if self._look.shown and (picture := document.picture):
             bscans, ascans = document.en_face.shape
             across, along = (bscan + 0.5) / bscans, (column + 0.5) / ascans
             ray = np.linspace((across, 0, along), (across, 1, along), 200)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import shiboken6
+from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPen, QPolygonF, QTransform
 
@@ -26,11 +27,18 @@ def _stretches(marked: Mask) -> Indices:
     return np.flatnonzero(np.diff(np.concatenate([[False], marked, [False]]))).reshape(-1, 2)
 
 
-def draw_doubt(painter: QPainter, to_widget: QTransform, height: float, columns: Mask) -> None:
-    """A bar along the bottom edge, under the columns that a person should check."""
-    for start, stop in _stretches(columns):
-        left, right = (to_widget.map(QPointF(column - 0.5, 0)).x() for column in (start, stop))
-        painter.fillRect(QRectF(left, height - 5, right - left, 5), colour("WARNING"))
+def draw_doubt(painter: QPainter, to_widget: QTransform, rows: Rows, doubtful: Mask, ink: QColor) -> None:
+    """A band behind the stretches of a boundary that a person should check."""
+    ink.setAlpha(90)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(ink)
+    for start, stop in _stretches(doubtful & np.isfinite(rows)):
+        line = np.column_stack([np.arange(start, stop), rows[start:stop]]) * (to_widget.m11(), to_widget.m22())
+        band, points = _polygon(2 * len(line))
+        points[:] = np.vstack([line - (0, 4), line[::-1] + np.array((0, 4))]) + np.array(
+            (to_widget.dx(), to_widget.dy())
+        )
+        painter.drawPolygon(band)
 
 
 def draw_boundary(
@@ -82,13 +90,17 @@ def _shade(painter: QPainter, box: QRectF) -> None:
 
 def draw_caption(painter: QPainter, evidence: Evidence, threshold: float) -> None:
     """The class that the colours are evidence for, over a bar of them from the threshold to the peak."""
-    text = QRectF(painter.fontMetrics().boundingRect(evidence.caption))
+    draw_legend(painter, evidence.caption, colours(evidence.of)[round(255 * threshold) :])
+
+
+def draw_legend(painter: QPainter, caption: str, table: NDArray[np.uint8]) -> None:
+    text = QRectF(painter.fontMetrics().boundingRect(caption))
     text.moveTo(12, 8)
     _shade(painter, text.adjusted(-6, -3, 6, 11))
-    painter.drawText(text.adjusted(0, 0, 4, 0), evidence.caption)
-    ramp, table = QLinearGradient(text.left(), 0, text.right(), 0), colours(evidence.of)
+    painter.drawText(text.adjusted(0, 0, 4, 0), caption)
+    ramp = QLinearGradient(text.left(), 0, text.right(), 0)
     for share in np.linspace(0, 1, 6):
-        ramp.setColorAt(share, QColor(*table[round(255 * (threshold + share * (1 - threshold)))].tolist()))
+        ramp.setColorAt(share, QColor(*table[round((len(table) - 1) * share)].tolist()))
     painter.fillRect(QRectF(text.left(), text.bottom() + 2, text.width(), 4), ramp)
 
 

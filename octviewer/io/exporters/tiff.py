@@ -13,6 +13,8 @@ def write_tiff(scan: Scan, bscans: Indices, stem: Path) -> None:
     # Without `photometric`, a stack of three or four B-scans would be written as one colour page.
     tifffile.imwrite(f"{stem}_images.tif", scan.voxels, photometric="minisblack")
     tifffile.imwrite(f"{stem}_masks.tif", masks, photometric="minisblack", compression="zlib")
+    if scan.fluid is not None:
+        tifffile.imwrite(f"{stem}_fluid.tif", scan.fluid.view(np.uint8), photometric="minisblack", compression="zlib")
 
 
 EXPORTERS.add("tiff", Exporter("TIFF: images and layer masks", write_tiff))

@@ -69,9 +69,14 @@ def read(
 
 
 def scans_in(folder: Path) -> list[Path]:
-    """The files in a folder that are named like scans."""
-    suffixes = {suffix for reader in READERS.all().values() for suffix in reader.suffixes}
-    return sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
+    """The files in a folder tree that are named like scans, without those that are hidden or part of a case."""
+    suffixes = tuple(suffix for reader in READERS.all().values() for suffix in reader.suffixes)
+    found = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(".octcase"))
+        here = Path(parent)
+        found += [here / name for name in sorted(files) if name.lower().endswith(suffixes) and name[0] != "."]
+    return found
 
 
 def check_size(shape: Sequence[int]) -> None:

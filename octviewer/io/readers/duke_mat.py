@@ -14,21 +14,26 @@ NAMES = ("ILM", "RNFL-GCL", "IPL-INL", "INL-OPL", "OPL-ONL", "IS-OS", "OS-RPE", 
 SPACING = Spacing(axial=3.87, lateral=11.33, bscan=123, nominal=True)
 
 
-def read_duke(path: Path, grader: int = 1) -> Scan:
-    """The volume with one grader's boundaries. Without those it is only a MATLAB array, of unknown spacing."""
+def read_duke(path: Path) -> Scan:
+    """With both graders' boundaries, the first's as its own. Without any it is only an array, of unknown spacing."""
     from scipy.io import loadmat, matlab
 
     if matlab.matfile_version(path)[0] == 2:
         raise ReadError("It is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
-    layers = f"manualLayers{grader}"
-    contents = loadmat(path, variable_names=["images", layers])
+    layers = {f"Duke grader {number}": f"manualLayers{number}" for number in (1, 2)}
+    contents = loadmat(path, variable_names=["images", *layers.values()])
     if "images" not in contents:
         raise ReadError("It has no variable 'images', which a Duke file has.")
     voxels = np.atleast_3d(contents["images"]).transpose(2, 0, 1)
-    if layers not in contents:
+    gradings = {
+        grader: Boundaries(NAMES, np.atleast_3d(contents[name]).transpose(0, 2, 1) - 1.0)  # MATLAB counts from 1
+        for grader, name in layers.items()
+        if name in contents
+    }
+    if not gradings:
         return Scan(voxels)
-    rows = np.atleast_3d(contents[layers]).transpose(0, 2, 1) - 1.0  # MATLAB counts from 1
-    return Scan(voxels, SPACING, region="macula", scanner="Spectralis", boundaries=Boundaries(NAMES, rows))
+    first = next(iter(gradings.values()))
+    return Scan(voxels, SPACING, region="macula", scanner="Spectralis", boundaries=first, gradings=gradings)
 
 
 def read_duke_fluid(path: Path) -> Mask | None:

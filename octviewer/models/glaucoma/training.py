@@ -86,7 +86,12 @@ def train_glaucoma(cohort: Cohort, plan: Plan, out: Path, device: str | None = N
     if plan.start:
         ensemble.gate.load_state_dict(plan.start.ensemble.gate.state_dict())
     maculae = [cube[None] for path in plan.maculae for cube in sampled(Scan(read(path).voxels), COARSE, 4)]
-    lines = fit_gate(ensemble.gate, cohort.coarse[fold > 0], maculae, *_GATE_ADAPTED if plan.start else _GATE_AFRESH)
+    lines = fit_gate(
+        ensemble.gate,
+        cohort.coarse[torch.from_numpy(fold > 0)],
+        maculae,
+        *_GATE_ADAPTED if plan.start else _GATE_AFRESH,
+    )
     yield from _once("gate", ensemble.gate, lines, progress / "gate.safetensors")
     refused = [ensemble.gate.objection(cube[None]) is not None for cube in cohort.coarse[fold == 0]]
 

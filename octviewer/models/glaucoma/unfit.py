@@ -37,7 +37,7 @@ def examples(
     for flaw in map(Flaw, rng.choice(len(Flaw), count, p=(0.36, 0.06, 0.26, 0.08, 0.24))):
         if rng.random() < (0.45 if flaw is Flaw.NO_DISC else 0.08):
             others = (real_maculae if rng.random() < 0.6 else []) or maculae if flaw is Flaw.NO_DISC else discs
-            cube = _bent(others[rng.integers(len(others))], rng)
+            cube = _bent(others[int(rng.integers(len(others)))], rng)
             cube = cube + rng.uniform(0, 0.15) * _noise(rng)
         else:
             cube = cubes[rng.integers(len(cubes))][None].float()

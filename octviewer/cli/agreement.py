@@ -1,0 +1,40 @@
+import sys
+from pathlib import Path
+
+import click
+
+from octviewer.cli.shared import PATH, axes_option, for_each, refuse_existing, scans_argument, series_option
+from octviewer.core.errors import OctviewerError
+
+
+@click.command()
+@scans_argument
+@click.option("--plots", type=PATH, help="A new folder for each scan's Bland-Altman plots.")
+@series_option
+@axes_option
+def agreement(scans: list[Path], plots: Path | None, series: str | None, axes: str | None) -> None:
+    """How far each scan's graders agree on the B-scans that they approved, as a table by pseudonym."""
+    from octviewer.io.case_store import CaseStore
+    from octviewer.io.pseudonyms import Pseudonyms
+    from octviewer.io.readers import read
+    from octviewer.io.tables import csv_text
+    from octviewer.measures.agreement import pairs
+
+    refuse_existing(plots)
+    pseudonyms, rows = Pseudonyms(), list[dict[str, object]]()
+
+    def compare(path: Path) -> None:
+        scan = read(path, series=series, axes=axes)
+        if not (found := pairs(CaseStore(scan).approved_by_grader(), scan.spacing.axial)):
+            raise OctviewerError(f"{path.name} has no B-scan that two graders approved.")
+        name = pseudonyms.of_scan(scan)
+        rows.extend({"scan": name, **pair.figures()} for pair in found)
+        if plots:
+            from octviewer.io.figures import save_bland_altman
+
+            plots.mkdir(parents=True, exist_ok=True)
+            save_bland_altman(found, plots / f"{name}.png")
+
+    code = for_each(scans, compare)
+    click.echo(csv_text(rows) if rows else "", nl=False)
+    sys.exit(code)

@@ -1,0 +1,36 @@
+"""Tools that take boundaries from one B-scan to another. Each takes labels that have the same names."""
+
+import numpy as np
+
+from octviewer.core.arrays import Rows
+from octviewer.core.boundaries import in_order, median
+from octviewer.edit.tools import filled, give_way, smoothed
+
+_CARRY_UM = 350
+"""The distance between B-scans over which a correction fades to a third."""
+
+
+def copied(rows: Rows, index: int, source: Rows) -> Rows:
+    """The source's boundary, moved by as much as the other boundaries have moved from there to here."""
+    (moves := rows - source)[index] = np.nan
+    move = median(moves)
+    return np.asarray(source[index] + (smoothed(filled(move), 20) if np.isfinite(move).any() else 0))
+
+
+def interpolated(rows: Rows, index: int, first: Rows, last: Rows, share: float, depth: int) -> Rows:
+    """Rows whose boundary lies the share of the way from that of `first` to that of `last`."""
+    return give_way(rows, index, copied(rows, index, first + share * (last - first)), depth)
+
+
+def carried(rows: Rows, before: Rows, after: Rows, distance_um: float, depth: int) -> Rows:
+    """Rows with the correction that turned a nearby B-scan from `before` into `after`.
+
+    It fades with the distance, and where these rows already lie nearer the corrected place than `before` did.
+    """
+    change, result = np.nan_to_num(after - before), rows.copy()
+    for index in np.flatnonzero(change.any(1)).tolist():
+        missing = np.nan_to_num(copied(rows, index, before) + change[index] - rows[index])
+        still_wrong = np.clip(missing, np.minimum(change[index], 0), np.maximum(change[index], 0))
+        curve = rows[index] + np.exp(-distance_um / _CARRY_UM) * smoothed(still_wrong, 3)
+        result = give_way(result, index, np.where(change[index] != 0, curve, np.nan), depth)
+    return in_order(result)

@@ -1,0 +1,84 @@
+"""Work on the worklist that nobody is waiting for yet: reading progress, preloading and segmenting."""
+
+import contextlib
+import getpass
+from functools import partial
+from pathlib import Path
+
+from octviewer.core.errors import ModelError, OctviewerError
+from octviewer.core.scan import Scan
+from octviewer.io.case_store import CaseStore
+from octviewer.io.progress import Progress, read_progress
+from octviewer.io.readers import read
+from octviewer.state.jobs import Jobs, Post, Steps
+from octviewer.state.worker import Worker
+from octviewer.state.worklist import Worklist
+
+AHEAD = "Segmenting ahead"
+
+
+class Ahead:
+    """Its jobs are its own, so they show no progress and raise no message; opening a scan reports what is wrong."""
+
+    def __init__(self, worklist: Worklist, worker: Worker, post: Post, model: str | None, axes: str | None) -> None:
+        self._worklist, self._worker, self._model, self._axes = worklist, worker, model, axes
+        self.jobs, self.segmenting = Jobs(post), False
+        self._grader = ""
+        self._next: tuple[Path, tuple[int, int], Scan] | None = None
+
+    def survey(self, grader: str | None) -> None:
+        self._grader = grader or getpass.getuser()
+        if len(self._worklist) > 1:
+            self.jobs.start("Surveying", self._surveying(list(self._worklist.names)))
+
+    def look_from(self, path: Path | None) -> None:
+        """Begin again, with the scans that follow the open one."""
+        self.jobs.cancel(AHEAD)
+        if path and (coming := self._worklist.after(path)):
+            self.jobs.start("Preloading", self._preloading(coming[0]))
+            if self.segmenting:
+                self.jobs.start(AHEAD, self._segmenting(coming))
+
+    def preloaded(self, path: Path) -> Scan | None:
+        """The scan, if it has been read ahead and its file has not changed since."""
+        with contextlib.suppress(OSError):
+            if (ready := self._next) and ready[:2] == (path, _stamp(path)):
+                return ready[2]
+        return None
+
+    def close(self) -> None:
+        self.jobs.cancel(AHEAD)
+        self._worker.stop()
+        self.jobs.close()
+
+    def _surveying(self, paths: list[Path]) -> Steps:
+        for start in range(0, len(paths), 100):
+            found = {path: read_progress(path, self._grader) for path in paths[start : start + 100]}
+            yield partial(self._worklist.learn, {path: each for path, each in found.items() if each.bscans})
+
+    def _preloading(self, path: Path) -> Steps:
+        yield partial(setattr, self, "_next", (path, _stamp(path), read(path, axes=self._axes)))
+
+    def _segmenting(self, paths: list[Path]) -> Steps:
+        for path in paths:
+            yield 0, 0  # a chance to be cancelled
+            known = self._worklist.progress(path)
+            if known.doubt is not None or known.unreadable or read_progress(path, self._grader).doubt is not None:
+                continue
+            try:
+                store = CaseStore(read(path, axes=self._axes))
+                if not (case := store.load(self._grader)).predictions:  # it may have one in the user's own folder
+                    self._worker.call(
+                        "octviewer.models.segmentation:segment_file", path, self._model, None, None, self._axes
+                    )
+                    case = store.load(self._grader)
+                progress = Progress.of(case, store.grader, store.other_graders)
+            except ModelError:
+                continue
+            except OctviewerError:
+                progress = Progress(unreadable=True)
+            yield partial(self._worklist.learn, {path: progress})
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    return (facts := path.stat()).st_mtime_ns, facts.st_size

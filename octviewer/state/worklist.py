@@ -1,0 +1,66 @@
+"""The list of scans to work through: what is known of each, and which are shown in what order."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from psygnal import Signal
+
+from octviewer.io.progress import Progress
+
+_UNKNOWN = Progress()
+ORDERS: dict[str, Callable[[Progress], float]] = {
+    "By name": lambda progress: 0,
+    "Most doubtful first": lambda progress: -(progress.doubt or 0),
+    "Least done first": lambda progress: progress.settled / (progress.bscans or 1),
+    "With notes first": lambda progress: -progress.notes,
+}
+
+
+class Worklist:
+    """`shown` changes only when the list, the search or the order is set, so that no row moves under the pointer."""
+
+    arranged = Signal()
+    learned = Signal()
+
+    def __init__(self) -> None:
+        self.names: dict[Path, str] = {}
+        self.shown: list[Path] = []
+        self._progress: dict[Path, Progress] = {}
+        self.search, self._order = "", "By name"
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def fill(self, paths: Sequence[Path]) -> None:
+        """Each is named by its path within the folder that holds them all."""
+        folder, last = min(map(str, paths)), max(map(str, paths))
+        while not last.startswith(folder + os.sep) and os.sep in folder:
+            folder = folder.rpartition(os.sep)[0]
+        self.names = {path: str(path).removeprefix(folder + os.sep) for path in paths}
+        self.arrange("", self._order)
+
+    def arrange(self, search: str, order: str) -> None:
+        """Show the scans whose name, status or graders hold every word of the search."""
+        self.search, self._order, words = search, order, search.casefold().split()
+
+        def matches(path: Path) -> bool:
+            progress = self.progress(path)
+            text = " ".join([self.names[path], progress.status, *progress.graders]).casefold()
+            return all(word in text for word in words)
+
+        chosen = filter(matches, self.names) if words else self.names
+        self.shown = sorted(chosen, key=lambda path: ORDERS[order](self.progress(path)))
+        self.arranged.emit()
+
+    def progress(self, path: Path) -> Progress:
+        return self._progress.get(path, _UNKNOWN)
+
+    def learn(self, found: dict[Path, Progress]) -> None:
+        self._progress |= found
+        self.learned.emit()
+
+    def after(self, path: Path | None) -> list[Path]:
+        """The shown scans from the one after `path` on, and then those before it."""
+        start = self.shown.index(path) + 1 if path in self.shown else 0
+        return [other for other in self.shown[start:] + self.shown[:start] if other != path]

@@ -1,0 +1,134 @@
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QTableWidget
+from scipy.io import savemat
+
+import octviewer as ov
+from octviewer.gui.worklist import summary
+from octviewer.io.case_store import CaseStore
+from tests.user import on_disk
+
+
+@pytest.fixture
+def tree(eye, tmp_path):
+    for number, name in enumerate(("a/one.npy", "a/two.npy", "b/one.npy")):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        np.save(tmp_path / name, eye.voxels[number : number + 2])
+    (tmp_path / "a/torn.npy").write_bytes(b"\x93NUMPY")
+    return tmp_path
+
+
+def rows(user):
+    scans = user.session.worklist
+    return {scans.names[path].replace("\\", "/"): summary(scans.progress(path)) for path in scans.shown}
+
+
+def test_annotate_segments_a_folder_tree_ahead_and_the_list_keeps_count(user, tree):
+    user.drop(tree)
+    assert list(rows(user)) == ["a/one.npy", "a/torn.npy", "a/two.npy", "b/one.npy"] and not list(
+        tree.rglob("*.octcase")
+    )
+    user.session.change_grader("Ann")
+    user.settle()
+    user.press("Ctrl+2")
+    user.wait(lambda: not user.session.ahead.jobs.running)
+    user.settle()
+    user.press("A", "PgDown", "PgDown")
+    user.settle()
+    assert user.document.scan.source.path.name == "two.npy" and user.document.case.predictions[0].done.all()
+    assert [text.split(" · ")[0] for text in rows(user).values()] == ["1 of 2", "unreadable", "segmented", "segmented"]
+    user.press("Ctrl+F")
+    QTest.keyClicks(user.app.focusWidget(), "ANN")
+    QTest.keyClick(user.app.focusWidget(), Qt.Key.Key_Return)
+    assert list(rows(user)) == ["a/one.npy"] and not user.document.case.labels
+    user.press("A")
+    assert user.document.label.approved
+
+
+def test_progress_is_read_from_the_cases_alone(user, tree):
+    store = CaseStore(ov.read(tree / "b/one.npy"))
+    label = store.load(None).label(0)
+    store.save_labels({0: replace(label, rejected=True), 1: replace(label, rejected=True, note="dark")})
+    user.drop(tree)
+    user.wait(lambda: not user.session.ahead.jobs.running)
+    assert rows(user)["b/one.npy"] == f"done · 1 noted · {store.grader}"
+    user.session.worklist.arrange("", "With notes first")
+    assert next(iter(rows(user))) == "b/one.npy"
+
+
+def test_a_file_that_changes_after_it_was_preloaded_is_read_again(user, tree, eye):
+    (tree / "a/torn.npy").unlink()
+    user.drop(tree)
+    user.wait(lambda: user.session.ahead.preloaded(tree / "a/two.npy"))
+    np.save(tree / "a/two.npy", eye.voxels[:3])
+    user.press("PgDown")
+    user.settle()
+    assert len(user.document.scan.voxels) == 3
+
+
+@pytest.fixture
+def twice_graded(eye, tmp_path):
+    layers = np.full((8, 384, 7), np.nan)
+    layers[..., 2] = eye.boundaries.rows[[0, 1, 3, 4, 5, 7, 8, 9], 2] + 1
+    arrays = {"images": eye.voxels.transpose(1, 2, 0), "manualLayers1": layers, "manualLayers2": layers + 2}
+    savemat(tmp_path / "Subject.mat", arrays)
+    return tmp_path / "Subject.mat"
+
+
+def test_a_blind_grader_sees_nobody_elses_work(user, twice_graded):
+    user.drop(twice_graded)
+    user.press("Ctrl+2", "Left", "Shift+D")
+    assert len(user.view._compared) == 2
+    user.window.commands["blind"].trigger()
+    user.settle()
+    assert not user.view._compared and not user.document.case.boundaries()
+    assert not any(
+        user.window.commands[name].isEnabled() for name in ("grader", "agreement", "file_boundaries", "journal")
+    )
+
+
+def test_agreement_history_and_adjudication(user, run, eye, twice_graded, tmp_path):
+    user.drop(twice_graded)
+    user.press("Ctrl+2", "Left", "0", "1", *["Shift+Up"] * 3, "A")
+    mine = user.document.store.grader
+    user.window.commands["agreement"].trigger()
+    assert user.dialog().findChild(QTableWidget).rowCount() == 3 * 8
+    user.dialog().reject()
+    table = list(csv.DictReader(io.StringIO(run("agreement", twice_graded, "--plots", tmp_path / "plots")[1])))
+    ilm = {(row["first"], row["second"]): float(row["bias"]) for row in table if row["boundary"] == "ILM"}
+    first, second = "Duke grader 1", "Duke grader 2"
+    assert ilm == pytest.approx(
+        {(first, second): -2 * 3.87, (first, mine): 3 * 3.87, (second, mine): 5 * 3.87}, abs=0.01
+    )
+    assert len(list((tmp_path / "plots").glob("S*.png"))) == 1
+
+    user.window.commands["adjudicate"].trigger()
+    user.focus()
+    user.press("A")
+    user.settle()
+    assert np.allclose(
+        ov.open_case(user.document.scan, "Adjudicated").label(2).rows[0], eye.boundaries.rows[0, 2], atol=1e-3
+    )
+    assert np.allclose(on_disk(user, mine).label(2).rows[0], eye.boundaries.rows[0, 2] - 3, atol=1e-3)
+    user.press("Ctrl+H")
+    history = user.dialog().findChild(QTableWidget)
+    assert {history.item(row, 4).text() for row in range(history.rowCount())} == {
+        "nudge: ILM",
+        "approve",
+        "take the median",
+    }
+
+
+def test_the_work_is_kept_when_its_share_vanishes(annotator, eye_file, home):
+    scan = annotator.document.scan
+    eye_file.parent.rename(gone := eye_file.parent.with_name(f"{eye_file.parent.name}-gone"))
+    annotator.press("A")
+    annotator.wait(lambda: str(home) in annotator.message)
+    gone.rename(eye_file.parent)
+    assert list(ov.open_case(scan).labels) == [3]
