@@ -1,5 +1,8 @@
 """Drives the real window with mouse and key events, sent through the window system's own path."""
 
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -22,6 +25,13 @@ LEFT, RIGHT, PLAIN = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.K
 def on_disk(user, grader=None):
     user.settle()
     return ov.open_case(user.document.scan, grader)
+
+
+def passes_alone(test, *launcher, **environment):
+    """Run a test in a process of its own, for what Qt settles as it starts."""
+    command = [*launcher, sys.executable, "-m", "pytest", "-q", test]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+    assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout + done.stderr
 
 
 class User:

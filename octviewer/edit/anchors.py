@@ -54,10 +54,9 @@ def through_anchors(curve: Rows, anchors: Stroke) -> Rows:
     calmer = sum(share * each.clip(-1.5, 1.5) for each, (_, _, share) in zip(wiggles, _WIGGLES, strict=True))
     line = line + _taper(distance / 60).max(0) * calmer
     offsets = wanted - line[columns]
+    errors = np.linalg.solve(kernel[:, columns].T, offsets) @ kernel
     # Crowded anchors that disagree would throw the curve far out between them.
-    line += (np.linalg.solve(kernel[:, columns].T, offsets) @ kernel).clip(
-        min(offsets.min(), -2), max(offsets.max(), 2)
-    )
+    line += errors.clip(min(offsets.min(), -2), max(offsets.max(), 2))
     gaps = known.cumsum()  # the columns of one gap share a number
     bounds = np.concatenate([places[known], columns])
     closed = np.isin(gaps, gaps[columns[~known[columns]]]) & (places >= bounds.min()) & (places <= bounds.max())

@@ -1,7 +1,5 @@
 import os
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -14,7 +12,7 @@ import octviewer as ov
 from octviewer.gui import evidence_pane
 from octviewer.gui.verdict import percent
 from octviewer.gui.views.projection import ProjectionView
-from tests.user import LEFT, PLAIN
+from tests.user import LEFT, PLAIN, passes_alone
 
 ON_X = os.environ["QT_QPA_PLATFORM"] == "xcb"
 
@@ -112,7 +110,11 @@ def test_the_cube_turns_cuts_picks_and_is_saved(user, disc_file, tmp_path):
 
 @pytest.mark.skipif(ON_X or not shutil.which("xvfb-run"), reason="needs xvfb-run, and no display of its own")
 def test_the_cube_under_xvfb():
-    test = f"{__file__}::test_the_cube_turns_cuts_picks_and_is_saved"
-    command = ["xvfb-run", "-a", "-s", "-screen 0 1400x900x24", sys.executable, "-m", "pytest", "-q", test]
-    done = subprocess.run(command, env=os.environ | {"OCTVIEWER_TEST_PLATFORM": "xcb"}, capture_output=True, text=True)
-    assert done.returncode == 0 and "1 passed" in done.stdout, done.stdout + done.stderr
+    passes_alone(
+        f"{__file__}::test_the_cube_turns_cuts_picks_and_is_saved",
+        "xvfb-run",
+        "-a",
+        "-s",
+        "-screen 0 1400x900x24",
+        OCTVIEWER_TEST_PLATFORM="xcb",
+    )

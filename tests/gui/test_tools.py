@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 import octviewer as ov
 from octviewer.core.case import Prediction, Status
 from octviewer.io.case_store import CaseStore
-from tests.user import on_disk
+from tests.user import on_disk, passes_alone
 
 
 def test_anchors_are_ov_correct_and_can_be_moved_and_removed(annotator, eye):
@@ -140,3 +140,7 @@ def test_a_click_lands_on_its_pixel_at_any_zoom(annotator, zooms):
     annotator.press("Q")
     QTest.mouseClick(annotator.window.windowHandle(), Qt.MouseButton.LeftButton, pos=annotator.at(101, 181))
     assert annotator.document.label.points("anchor", "ILM")[0] == pytest.approx((101, 181), abs=0.05 if zooms else 0.4)
+
+
+def test_and_at_150_percent():
+    passes_alone(f"{__file__}::test_a_click_lands_on_its_pixel_at_any_zoom", QT_SCALE_FACTOR="1.5")
