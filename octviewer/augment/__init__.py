@@ -5,22 +5,42 @@ An image is (depth, A-scan) with rows (boundary, A-scan). FDDA and PRLC also tak
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from dataclasses import field
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from octviewer.core.arrays import Pixels, Rows
 from octviewer.core.registry import Registry
 
+T = TypeVar("T")
+
+
+def setting(default: T, least: float, most: float) -> T:
+    """A dataclass field that recipes may set, and that the Augment workspace gives a slider."""
+    return field(default=default, metadata={"range": (least, most)})
+
+
+class Moving:
+    """An augmentation that only moves pixels, so that a mask can follow them."""
+
+    apply: Callable[..., tuple[Pixels, Rows]]
+
+    def move(self, mask: Pixels, rows: Rows, parameters: object) -> Pixels:
+        return self.apply(mask, rows, parameters)[0]
+
 
 class Augmentation(Protocol):
+    """One that needs some number of known boundaries says so in `boundaries`, and one that moves pixels has `move`."""
+
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Any: ...
 
     def apply(self, image: Pixels, rows: Rows, parameters: Any, /) -> tuple[Pixels, Rows]: ...
 
 
 AUGMENTATIONS: Registry[Callable[..., Augmentation]] = Registry(
-    "augmentation", *(f"{__name__}.{module}" for module in ("fdda", "prlc", "anatomy", "disc", "lesions", "appearance"))
+    "augmentation",
+    *(f"{__name__}.{module}" for module in ("fdda", "prlc", "geometry", "anatomy", "disc", "lesions", "appearance")),
 )
 
 

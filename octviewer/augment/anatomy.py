@@ -3,11 +3,12 @@
 Images are normalised float32 B-scans. The first two boundaries are the ILM and RNFL-GCL.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, setting
 from octviewer.augment.layers import bridged, down_columns, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.texture import below, quick_grain
@@ -26,9 +27,10 @@ class Thickening:
 class Thickness:
     """Change each layer's thickness smoothly. Some draws grow the RNFL and thin the rest, as near the disc."""
 
-    spread: float = 0.45
-    disc_share: float = 0.45
-    max_rnfl_px: float = 80
+    boundaries: ClassVar[int] = 4
+    spread: float = setting(0.45, 0, 1)
+    disc_share: float = setting(0.45, 0, 1)
+    max_rnfl_px: float = setting(80.0, 0, 150)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Thickening:
         layers, width = len(rows) - 1, image.shape[1]
@@ -57,12 +59,16 @@ class Thickness:
             image += inside.clip(0) * (draw.brightness * texture * fading - image)
         return image, np.where(np.isnan(rows), rows, new)
 
+    def move(self, mask: Pixels, rows: Rows, draw: Thickening) -> Pixels:
+        return self.apply(mask, rows, replace(draw, brightness=0))[0]
+
 
 @dataclass(frozen=True)
 class Reflectivity:
     """Make each layer and the choroid brighter or darker. The gain has no edge that could give a boundary away."""
 
-    spread: float = 0.3
+    boundaries: ClassVar[int] = 2
+    spread: float = setting(0.3, 0, 1)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Floats:
         gains: Floats = np.exp(self.spread * rng.uniform(-1, 1, len(rows)) * np.append(np.ones(len(rows) - 1), 2))
@@ -78,7 +84,8 @@ class Reflectivity:
 class Vessels:
     """Add vessels under the ILM, each with its shadow."""
 
-    max_count: int = 4
+    boundaries: ClassVar[int] = 2
+    max_count: int = setting(4, 1, 20)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Floats:
         """(vessel, 5): column, half width, share of the way down the RNFL, brightness, light let through."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, setting
 from octviewer.core.arrays import Pixels, Rows
 from octviewer.core.texture import quick_grain
 
@@ -14,7 +14,7 @@ from octviewer.core.texture import quick_grain
 class Contrast:
     """Gamma, a gain that drifts from left to right, and a raised or sunken background."""
 
-    max_gamma: float = 1.9
+    max_gamma: float = setting(1.9, 1, 3)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
         gain = rng.uniform(0.6, 1.2)
@@ -31,10 +31,11 @@ class Contrast:
 class Blur:
     """The smoothness of heavy frame averaging, or of a coarse scan that was enlarged."""
 
-    max_sigma: tuple[float, float] = (1.0, 1.6)
+    max_axial_px: float = setting(1.0, 0.3, 4)
+    max_lateral_px: float = setting(1.6, 0.3, 6)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
-        return tuple(rng.uniform(0.3, limit) for limit in self.max_sigma)
+        return tuple(rng.uniform(0.3, limit) for limit in (self.max_axial_px, self.max_lateral_px))
 
     def apply(self, image: Pixels, rows: Rows, sigma: tuple[float, ...]) -> tuple[Pixels, Rows]:
         return gaussian_filter(image, sigma, truncate=2.5), rows
@@ -44,7 +45,7 @@ class Blur:
 class Speckle:
     """The coarse speckle of a scanner that does not average frames."""
 
-    max_strength: float = 0.18
+    max_strength: float = setting(0.18, 0.02, 0.5)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
         strength, axial, lateral = rng.uniform((0.02, 0.3, 0.3), (self.max_strength, 1.0, 1.5)).tolist()

@@ -4,11 +4,12 @@ Images are normalised float32 B-scans. The first two boundaries are the ILM and 
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, setting
 from octviewer.augment.layers import bridged, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.texture import below, quick_grain
@@ -29,7 +30,8 @@ class Nerve:
 class Disc:
     """Within the disc, every boundary but the ILM becomes unknown."""
 
-    max_radius_px: float = 85
+    boundaries: ClassVar[int] = 4
+    max_radius_px: float = setting(85.0, 20, 150)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Nerve:
         width, radius = image.shape[1], rng.uniform(18, self.max_radius_px)
@@ -68,6 +70,10 @@ class Disc:
         new[1:, nerve.beyond_px < 0] = np.nan
         new[1:] = np.maximum(new[1:], new[0])
         return image, np.where(np.isnan(rows), rows, new)
+
+    def move(self, mask: Pixels, rows: Rows, nerve: Nerve) -> Pixels:
+        """Fluid near a made-up disc is anyone's guess."""
+        return np.where(nerve.beyond_px < 100, np.nan, mask)
 
 
 AUGMENTATIONS.add("disc", Disc)

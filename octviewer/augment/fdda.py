@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace, device
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, Moving, setting
+from octviewer.augment.tensors import Array, on_the_cpu
 from octviewer.core.arrays import Indices, Pixels, Rows
 
 
@@ -16,32 +19,46 @@ def column_shifts(coefficients: Sequence[float], width: int) -> Indices:
     return np.floor(shifts + 0.5).astype(np.intp)
 
 
-def fdda(image: Pixels, rows: Rows, coefficients: Sequence[float]) -> tuple[Pixels, Rows]:
-    """Shift a B-scan or a volume, and its rows, by a0 + a1 x + a2 x^2 + ... with x from the centre column.
+def shifted(image: Array, shifts: Indices, height: int | None = None) -> Array:
+    """(..., height, A-scan): each column from its row `shifts` down, with zeros beyond the frame."""
+    xp, (*batch, depth, width) = array_namespace(image), image.shape
+    height, where = height or depth, device(image)
+    shifts = shifts.clip(-height, depth)
+    above, below = max(-int(shifts.min()), 0), max(int(shifts.max()) + height - depth, 0)
+    padded = xp.zeros((*batch, above + depth + below, width), dtype=image.dtype, device=where)
+    padded[..., above : above + depth, :] = image
+    first = xp.asarray((shifts + above) * width + np.arange(width), device=where)
+    places = xp.reshape(xp.arange(0, height * width, width, device=where)[:, None] + first, (-1,))
+    moved: Array = xp.reshape(xp.take(xp.reshape(padded, (*batch, -1)), places, axis=-1), (*batch, height, width))
+    return moved
 
+
+def fdda(image: Array, rows: Any, coefficients: Any) -> tuple[Array, Any]:
+    """Shift a B-scan or a stack, and its rows, by a0 + a1 x + a2 x^2 + ... with x from the centre column.
+
+    It takes arrays, or tensors on any device. With (B-scan, order) coefficients, each B-scan has its own.
     Vacated pixels are zero. A row follows its pixel even out of the frame.
     """
-    image, rows = np.asarray(image), np.asarray(rows, np.float32)
-    depth, width = image.shape[-2:]
-    shifts = column_shifts(coefficients, width)
-    shifted = np.zeros_like(image)
-    starts = [0, *np.flatnonzero(np.diff(shifts)) + 1]
-    for start, stop in zip(starts, [*starts[1:], width], strict=True):  # columns with one shift move as a block
-        shift = shifts[start]
-        top, bottom = max(-shift, 0), min(depth - shift, depth)
-        if top < bottom:
-            shifted[..., top:bottom, start:stop] = image[..., top + shift : bottom + shift, start:stop]
-    return shifted, rows - shifts.astype(np.float32)
+    xp, coefficients = array_namespace(image), on_the_cpu(coefficients)
+    shifts = np.array([column_shifts(each, image.shape[-1]) for each in np.atleast_2d(coefficients)])
+    if coefficients.ndim == 1:
+        moved, shifts = shifted(image, shifts[0]), shifts[0]
+    else:
+        moved = xp.stack([shifted(*pair) for pair in zip(image, shifts, strict=True)])
+    rows, shifts = (xp.asarray(each, dtype=xp.float32, device=device(image)) for each in (rows, shifts))
+    return moved, rows - shifts
 
 
 @dataclass(frozen=True)
-class Fdda:
-    """`limits` bound a1, a2, ... either side of zero; the defaults are the paper's for Duke DME.
+class Fdda(Moving):
+    """Tilt and bend the B-scan, by moving each column up or down.
+
+    `limits` bound a1, a2, ... either side of zero; the defaults are the paper's for Duke DME.
 
     a0 is drawn from the range that keeps the retina in the frame.
     """
 
-    limits: tuple[float, ...] = (0.5, 0.00068)
+    limits: tuple[float, ...] = setting((0.5, 0.00068), 0, 2)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> tuple[float, ...]:
         higher = [rng.uniform(-limit, limit) for limit in self.limits]

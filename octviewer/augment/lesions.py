@@ -3,11 +3,12 @@
 Images are normalised float32 B-scans. The last two boundaries are OS-RPE and BM.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, setting
 from octviewer.augment.layers import bridged, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.texture import below, quick_grain
@@ -31,7 +32,8 @@ class Lesion:
 class Lesions:
     """Drusen, a detachment of the RPE, subretinal fluid, or bright subretinal material."""
 
-    max_height_px: float = 55
+    boundaries: ClassVar[int] = 4
+    max_height_px: float = setting(55.0, 8, 120)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Lesion:
         width, drusen = image.shape[1], rng.random() < 0.45
@@ -65,6 +67,9 @@ class Lesions:
             )
         moved = np.vstack([np.maximum.accumulate(above - lifts), edges[-stay:]]).astype(np.float32)
         return image, np.where(np.isnan(rows), rows, moved)
+
+    def move(self, mask: Pixels, rows: Rows, lesion: Lesion) -> Pixels:
+        return self.apply(mask, rows, replace(lesion, brightness=float(lesion.is_fluid), mottle=0))[0]
 
 
 AUGMENTATIONS.add("lesions", Lesions)

@@ -1,10 +1,13 @@
 """Partial retinal layer copying: a piece of a few layers is pasted into the background."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace, device
 
-from octviewer.augment import AUGMENTATIONS
+from octviewer.augment import AUGMENTATIONS, setting
+from octviewer.augment.tensors import Array, on_the_cpu
 from octviewer.core.arrays import Pixels, Rows
 
 _ATTEMPTS = 300
@@ -23,10 +26,13 @@ class Paste:
 
 @dataclass(frozen=True)
 class Prlc:
-    """The defaults are the paper's: 1 to 3 layers, and from 20 columns to the whole width."""
+    """Paste a piece of a few layers into the background.
 
-    max_layers: int = 3
-    min_width: int = 20
+    The defaults are the paper's: 1 to 3 layers, and from 20 columns to the whole width.
+    """
+
+    max_layers: int = setting(3, 1, 9)
+    min_width: int = setting(20, 1, 500)
 
     def sample(self, rng: np.random.Generator, image: Pixels, rows: Rows) -> Paste | None:
         """A paste that stays in the frame and off the retina, or None where no attempt finds room."""
@@ -56,19 +62,30 @@ class Prlc:
                 return Paste(upper, upper + layers, source, target, int(rng.choice(free)))
         return None
 
-    def apply(self, image: Pixels, rows: Rows, paste: Paste | None) -> tuple[Pixels, Rows]:
-        pasted = image.copy()
+    def apply(self, image: Array, rows: Rows, paste: Paste | None) -> tuple[Array, Rows]:
+        xp = array_namespace(image)
+        pasted = xp.asarray(image, copy=True)
         if paste is not None:
             top, end = rows[[paste.upper, paste.lower]][..., None, paste.source]
-            centres = np.arange(image.shape[-2])[:, None]
-            copied = (top <= centres) & (centres < end)
-            pasted[..., paste.target][np.roll(copied, paste.drop, -2)] = image[..., paste.source][copied]
+            first, last = max(int(np.nanmin(top)), 0), min(int(np.nanmax(end)) + 1, image.shape[-2])
+            first, last = max(first, -paste.drop), min(last, image.shape[-2] - paste.drop)
+            centres = np.arange(first, last, dtype=np.float32)[:, None]
+            copied = xp.asarray((top <= centres) & (centres < end), device=device(image))
+            target = ..., slice(first + paste.drop, last + paste.drop), paste.target
+            pasted[target] = xp.where(copied, image[..., first:last, paste.source], image[target])
         return pasted, rows
 
 
-def prlc(image: Pixels, rows: Rows, rng: np.random.Generator) -> Pixels:
-    """A copy of a B-scan or a volume with one random paste; an unchanged copy only where there is no room."""
-    image, rows, step = np.asarray(image), np.asarray(rows, np.float32), Prlc()
+def prlc(image: Array, rows: Any, rng: np.random.Generator, each: bool = False) -> Array:
+    """A copy of a B-scan or a stack with one random paste; an unchanged copy only where there is no room.
+
+    It takes arrays, or tensors on any device. With `each`, every B-scan of a stack gets a paste of its own.
+    """
+    rows, step = on_the_cpu(rows), Prlc()
+    if each:
+        pairs = zip(image, rows.swapaxes(0, 1), strict=True)
+        pasted: Array = array_namespace(image).stack([prlc(*pair, rng) for pair in pairs])
+        return pasted
     return step.apply(image, rows, step.sample(rng, image, rows))[0]
 
 

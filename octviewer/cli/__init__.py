@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from octviewer.cli import agreement, evaluate, export, info, predict, segment, site, train, view
+from octviewer.cli import agreement, augment, evaluate, export, info, predict, segment, site, train, view
 from octviewer.cli.shared import complain
 from octviewer.core.errors import OctviewerError
 
@@ -17,6 +17,7 @@ _COMMANDS = click.Group(
         agreement.agreement,
         predict.predict,
         site.site,
+        augment.augment,
         train.train,
         evaluate.evaluate,
     ],

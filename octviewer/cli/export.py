@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, for_each, scans_argument, series_option
+from octviewer.cli.shared import PATH, axes_option, for_each, grader_option, scans_argument, series_option
 
 
 @click.command()
@@ -11,7 +11,7 @@ from octviewer.cli.shared import PATH, axes_option, for_each, scans_argument, se
 @click.option("--out", required=True, type=PATH, help="The folder to write into. Nothing in it is replaced.")
 @click.option("--format", default="npz", help="npz, hdf5 or tiff.")
 @click.option("--include-unreviewed", is_flag=True, help="Also export B-scans that nobody approved.")
-@click.option("--grader", help="Whose corrections to use, where several people graded a scan.")
+@grader_option
 @series_option
 @axes_option
 def export(

@@ -14,6 +14,7 @@ series_option = click.option("--series", help="The array to read, where a file h
 axes_option = click.option("--axes", help="A plain array's axes, if not bscan,depth,ascan.")
 model_option = click.option("--model", help="A model's name or folder, in place of the shipped one.")
 device_option = click.option("--device", help="cuda, mps or cpu. By default, the best there is.")
+grader_option = click.option("--grader", help="Whose corrections to use, where several people graded a scan.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -1,8 +1,16 @@
+import time
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, device_option
+from octviewer.cli.shared import PATH, axes_option, device_option, files_of, grader_option, scans_argument
+
+if TYPE_CHECKING:
+    from octviewer.io.lessons import Outcome
 
 train = click.Group("train", help="Train a model.")
 
@@ -22,19 +30,106 @@ def boundaries(
 ) -> None:
     """Train the shipped boundary model afresh."""
     from octviewer.models.card import MODELS, BoundaryCard, load_card
+    from octviewer.models.crops import Crops
     from octviewer.models.datasets import duke_scans, phantom_scans, tian_scans
     from octviewer.models.training import train_boundaries
 
     retrain = f"octviewer train boundaries --duke DUKE --tian TIAN --out MODEL --steps {steps} --seed {seed}"
     card = load_card(MODELS["retina-layers"], BoundaryCard)
     card = card.model_copy(update={"name": out.resolve().name, "retrain": retrain, "accuracy": []})
-    scans, losses = duke_scans(duke, subjects) + (tian_scans(tian) if tian else []) + phantom_scans(6), []
-    for step, loss in train_boundaries(scans, card, out, steps, seed, device):
-        losses.append(loss)
-        if step % 250 == 0 or step == steps:
-            click.echo(f"step {step}/{steps}  loss {sum(losses) / len(losses):.3f}")
-            losses.clear()
-    click.echo(f"The model is in {out}.")
+    crops = Crops(duke_scans(duke, subjects) + (tian_scans(tian) if tian else []) + phantom_scans(6))
+    _follow(train_boundaries(crops, card, out, steps, seed, device), steps, out)
+
+
+@train.command()
+@scans_argument
+@click.option("--out", required=True, type=PATH, help="The new model's folder. A stopped run resumes from it.")
+@click.option("--start", metavar="MODEL", help="The model to begin with. By default, the one in use.")
+@click.option("--recipe", default="fine-tuning", help="A TOML file, or a preset: see octviewer augment --help.")
+@click.option("--steps", default=500, type=click.IntRange(1))
+@click.option("--distinct-patients", is_flag=True, help="Each scan that names no patient is of a different person.")
+@grader_option
+@axes_option
+@device_option
+def corrections(
+    scans: list[Path],
+    out: Path,
+    start: str | None,
+    recipe: str,
+    steps: int,
+    distinct_patients: bool,
+    grader: str | None,
+    axes: str | None,
+    device: str | None,
+) -> None:
+    """Fine-tune the boundary model on the scans' approved B-scans, and compare it with the old on held-back eyes."""
+    from octviewer.io.lessons import Retraining
+    from octviewer.io.recipe_files import load_recipe
+    from octviewer.models.retraining import retrain
+
+    plan = Retraining(tuple(files_of(scans)), out, load_recipe(recipe), start, steps, grader, distinct_patients, axes)
+    _follow(retrain(plan, device), steps, out)
+
+
+@train.command()
+@click.argument("data", type=click.Choice(["duke", "mshc"]))
+@click.argument("folder", type=PATH)
+@click.option("--out", required=True, type=PATH, help="For the models and the results. A stopped run resumes from it.")
+@click.option("--steps", default=1500, type=click.IntRange(1), help="The same for every cell.")
+@click.option("--width", default=8, type=click.IntRange(1), help="Channels at the first level. The papers': 16 and 32.")
+@click.option("--network", "networks", multiple=True, default=["fcbr", "sasr"], type=click.Choice(["fcbr", "sasr"]))
+@click.option("--column", "columns", multiple=True, help="Only these columns, such as baseline or both.")
+@click.option("--all-folds", is_flag=True, help="For every cell. By default, only for FCBR's baseline and both.")
+@device_option
+def table(
+    data: str,
+    folder: Path,
+    out: Path,
+    steps: int,
+    width: int,
+    networks: list[Any],
+    columns: list[str],
+    all_folds: bool,
+    device: str | None,
+) -> None:
+    """Run the FDDA and PRLC paper's table of augmentations on the Duke or the MSHC set in FOLDER."""
+    from octviewer.io.table_report import COLUMNS, PUBLISHED, save_table
+    from octviewer.models.datasets import graded_scans, mshc_scan
+    from octviewer.models.table import Protocol, duke_folds, mshc_folds, run_cell
+
+    if unknown := set(columns) - set(COLUMNS):
+        raise click.UsageError(f"There is no column {min(unknown)!r}. Choose from: {', '.join(COLUMNS)}.")
+    if data == "duke":
+        protocol = Protocol(data, duke_folds(), 0.00068, cache(lambda name: graded_scans(folder / f"{name}.mat")[0]))
+    else:
+        protocol = Protocol(data, mshc_folds(), 0.0002, cache(lambda name: mshc_scan(folder, name)))
+    for fold, network in product(range(len(protocol.folds)), networks):
+        for column in columns or [
+            name for name, theirs in zip(COLUMNS, PUBLISHED[data, network], strict=True) if theirs
+        ]:
+            if fold == 0 or all_folds or (network == "fcbr" and column in ("baseline", "both")):
+                click.echo(f"{network}, {column}, fold {fold + 1}")
+                _follow(run_cell(protocol, network, column, fold, steps, width, out, device), steps, out)
+    click.echo(save_table(out), nl=False)
+
+
+def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, out: Path) -> None:
+    losses, began = [], time.monotonic()
+    for item in training:
+        if isinstance(item, tuple):
+            losses.append(item[1])
+            if item[0] % min(250, max(steps // 10, 1)) == 0 or item[0] == steps:
+                minutes = (time.monotonic() - began) / len(losses) * (steps - item[0]) / 60
+                click.echo(f"step {item[0]}/{steps}  loss {sum(losses) / len(losses):.3f}  {minutes:.1f} min left")
+                losses, began = [], time.monotonic()
+        else:
+            click.echo(f"{'held-back error, ' + item.unit:22}{'old':>8}{'new':>8}")
+            click.echo("\n".join(f"{name:22}{old:8.2f}{new:8.2f}" for name, (old, new) in item.errors.items()))
+            click.echo(
+                "\n".join(f"worst: {path.name}, B-scan {b + 1}: {error:.2f}" for path, b, error in item.worst[:3])
+            )
+    if (out / "card.toml").exists():
+        click.echo(f"The model is in {out}. To use it: octviewer site --model {out}")
 
 
 @train.command()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from octviewer.core.arrays import Floats, Mask, Rows
+from octviewer.core.arrays import Floats, Mask, Pixels, Rows
 from octviewer.core.boundaries import Boundaries, aligned, in_order, merged_names
 from octviewer.core.scan import Scan
 
@@ -218,6 +218,11 @@ class Case:
         labels = [self.label(bscan) for bscan in range(len(self.scan.voxels))]
         names = merged_names(*dict.fromkeys(label.names for label in labels))
         return Boundaries(names, np.stack([label.aligned(names) for label in labels], axis=1))
+
+    def examples(self, bscans: Iterable[int]) -> list[tuple[Pixels, Rows]]:
+        """Those B-scans' images, with the rows of every boundary that the case has."""
+        rows = self.boundaries().rows
+        return [(self.scan.voxels[bscan], rows[:, bscan]) for bscan in bscans]
 
     def fluid(self, bscans: Iterable[int]) -> Mask | None:
         """Those B-scans' fluid, unless none of them has any marked."""

@@ -11,12 +11,12 @@ from octviewer.gui.theme import icon
 
 @dataclass(frozen=True)
 class Entry:
-    """`needs` says when it is enabled: always, or with a scan: any, in Annotate, not blind, or with a result."""
+    """`needs` says when it is enabled: always, or with a scan: any, in a workspace, not blind, or with a result."""
 
     name: str
     text: str
     keys: tuple[str, ...] = ()
-    needs: Literal["nothing", "scan", "annotate", "sighted", "result"] = "scan"
+    needs: Literal["nothing", "scan", "annotate", "augment", "sighted", "result"] = "scan"
     icon: str | None = None
     short: str | None = None
     checkable: bool = False
@@ -97,6 +97,7 @@ MENUS: dict[str, list[list[Entry]]] = {
         [
             Entry("review", "Review", ("Ctrl+1",), "nothing", group="workspace"),
             Entry("annotate", "Annotate", ("Ctrl+2",), "nothing", group="workspace"),
+            Entry("augment", "Augment", ("Ctrl+3",), "nothing", group="workspace"),
         ],
         [
             Entry("previous", "Previous B-scan", ("Left", "Up")),
@@ -133,6 +134,15 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("oblique", "See the cube at an angle", ("Shift+O",), "result", short="Angle"),
             Entry("picture", "Save a picture of the cube…", ("Ctrl+Shift+P",), "result", "picture"),
         ],
+    ],
+    "&Augment": [
+        [
+            Entry("draw", "Draw again", ("Space",), "augment"),
+            Entry("open_recipe", "Open a recipe…", (), "augment", short="Open…"),
+            Entry("save_recipe", "Save the recipe…", ("Ctrl+S",), "augment", short="Save…"),
+            Entry("figure", "Save the figure…", (), "augment", "picture"),
+        ],
+        [Entry("retrain", "Retrain on approved B-scans…", (), "augment", short="Retrain…")],
     ],
     "&Help": [[Entry("help", "Shortcuts", ("?", "F1"), "nothing")]],
 }

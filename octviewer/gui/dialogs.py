@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from octviewer.core.errors import OctviewerError
 from octviewer.core.glaucoma import GlaucomaResult
 from octviewer.gui.actions import MENUS, POINTER_HELP, keys_text
 from octviewer.gui.widgets import column, label, row
@@ -70,7 +71,7 @@ def _question(parent: QWidget, title: str, question: str) -> QInputDialog:
     return dialog
 
 
-def show_table(parent: QWidget, title: str, caption: str, rows: Sequence[Mapping[str, object]]) -> None:
+def table_of(rows: Sequence[Mapping[str, object]]) -> QTableWidget:
     table = QTableWidget(len(rows), len(rows[0]))
     table.setShowGrid(False)
     table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -82,10 +83,14 @@ def show_table(parent: QWidget, title: str, caption: str, rows: Sequence[Mapping
     table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     table.horizontalHeader().setStretchLastSection(True)
+    return table
+
+
+def show_table(parent: QWidget, title: str, caption: str, rows: Sequence[Mapping[str, object]]) -> None:
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.resize(820, 440)
-    dialog.setLayout(layout := column(label(caption, "muted", wrap=True), table, spacing=10))
+    dialog.setLayout(layout := column(label(caption, "muted", wrap=True), table_of(rows), spacing=10))
     layout.setContentsMargins(16, 14, 16, 16)
     show(dialog)
 
@@ -96,6 +101,23 @@ def choose_new_file(parent: QWidget, title: str, name: str, chosen: Callable[[Pa
     dialog.setDefaultSuffix(Path(name).suffix)
     dialog.fileSelected.connect(lambda path: chosen(Path(path)))
     show(dialog)
+
+
+def choose_file(parent: QWidget, title: str, pattern: str, chosen: Callable[[Path], None]) -> None:
+    dialog = QFileDialog(parent, title, str(Path.home()), pattern)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.fileSelected.connect(lambda path: chosen(Path(path)))
+    show(dialog)
+
+
+def save_picture(view: QWidget, name: str, session: Session) -> None:
+    def save(path: Path) -> None:
+        if view.grab().save(str(path)):
+            session.told.emit(f"Saved the picture as {path}")
+        else:
+            session.failed.emit(OctviewerError(f"Cannot write {path}. Choose another folder, or a .png name."))
+
+    choose_new_file(view.window(), "Save a picture", name, save)
 
 
 def ask_prevalence(parent: QWidget, now: float, chosen: Callable[[str], None]) -> None:
@@ -131,7 +153,7 @@ def show_shortcuts(parent: QWidget) -> None:
         for title, parts in MENUS.items()
     } | {"Pointer": POINTER_HELP}
     forms = []
-    for titles in (("Edit", "File", "Help"), ("Tools", "Graders", "Glaucoma"), ("View", "Pointer")):
+    for titles in (("Edit", "File", "Help"), ("Tools", "Graders", "Glaucoma", "Augment"), ("View", "Pointer")):
         forms.append(form := QFormLayout(horizontalSpacing=14, verticalSpacing=3))
         for title in titles:
             form.addRow(label(title.upper(), "heading"))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from pathlib import Path
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
@@ -72,9 +71,6 @@ class EvidencePane(QWidget):
     def turn_to(self, *angles: float) -> None:
         if self.volume:
             self.volume.turn_to(Camera(*angles))
-
-    def save(self, path: Path) -> bool:
-        return self.views.grab().save(str(path))
 
     def _redraw(self) -> None:
         for view in self.views.findChildren(QWidget):

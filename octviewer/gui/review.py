@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from octviewer.core.errors import OctviewerError
 from octviewer.core.glaucoma import GlaucomaResult
 from octviewer.gui import dialogs
 from octviewer.gui.evidence_pane import EvidencePane
@@ -42,7 +40,7 @@ class Review(QWidget):
             "from_top": partial(self.evidence.turn_to, 0, 90, 1.2),
             "from_side": partial(self.evidence.turn_to, 0, 0, 1.2),
             "oblique": self.evidence.turn_to,
-            "picture": partial(dialogs.choose_new_file, self, "Save a picture", "evidence.png", self._save),
+            "picture": lambda: dialogs.save_picture(self.evidence.views, "evidence.png", self._session),
         }
 
     def show_document(self, document: Document) -> None:
@@ -82,9 +80,3 @@ class Review(QWidget):
         self.evidence.setVisible(shown)
         self._stage.make_room(shown)
         self._look.set("shown", shown)
-
-    def _save(self, path: Path) -> None:
-        if self.evidence.save(path):
-            self._session.told.emit(f"Saved the picture as {path}")
-        else:
-            self._session.failed.emit(OctviewerError(f"Cannot write {path}. Choose another folder, or a .png name."))

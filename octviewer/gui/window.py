@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBar
 
 from octviewer.core.case import Status
-from octviewer.core.errors import OctviewerError
 from octviewer.gui import dialogs
 from octviewer.gui.actions import ENTRIES, build_actions
 from octviewer.gui.annotate import Annotate
@@ -26,6 +26,9 @@ from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
 from octviewer.state.session import SEGMENTING, Session
 
+if TYPE_CHECKING:
+    from octviewer.gui.lab import Lab
+
 
 class Window(QMainWindow):
     def __init__(self, session: Session) -> None:
@@ -39,6 +42,7 @@ class Window(QMainWindow):
         self.stage, self.side = Stage(self.commands, self.editor, look), SidePanel(self.commands, self.editor, look)
         self.review = Review(self.commands, session, self.stage, look)
         self._annotate = Annotate(self, self.commands, session, self.editor, self.stage.bscan)
+        self.lab: Lab | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome_page(self.commands))
         self._pages.addWidget(self.review)
@@ -88,7 +92,10 @@ class Window(QMainWindow):
     def _toolbar(self) -> QToolBar:
         bar = QToolBar(movable=False)
         bar.toggleViewAction().setVisible(False)
-        for names, style in ((("open", "segment", "glaucoma", "export"), ""), (("review", "annotate"), "tab")):
+        for names, style in (
+            (("open", "segment", "glaucoma", "export"), ""),
+            (("review", "annotate", "augment"), "tab"),
+        ):
             for name in names:
                 bar.addWidget(button(self.commands[name], style, text=True))
             bar.addSeparator()
@@ -112,6 +119,11 @@ class Window(QMainWindow):
             "wider": lambda: side.radius.setValue(round(side.radius.value() * 1.3)),
             "review": self._switch_workspace,
             "annotate": self._switch_workspace,
+            "augment": self._switch_workspace,
+            **{
+                name: partial(self._in_lab, name)
+                for name in ("draw", "open_recipe", "save_recipe", "figure", "retrain")
+            },
             "previous": lambda: self.document.go_to(self.document.bscan - 1),
             "next": lambda: self.document.go_to(self.document.bscan + 1),
             "first": lambda: self.document.go_to(0),
@@ -150,10 +162,7 @@ class Window(QMainWindow):
 
     def _run(self, handler: Callable[[], object]) -> None:
         self.editor.finish()  # a key pressed in the middle of a stroke keeps what was drawn
-        try:
-            handler()
-        except OctviewerError as error:
-            self.banner.warn(error)
+        self.session.attempt(handler)
         self._refresh()
 
     def _show_document(self, document: Document) -> None:
@@ -169,8 +178,9 @@ class Window(QMainWindow):
         self.worklist.follow_open_scan()
         self._show_overlays()
         self.review.show_document(document)
-        self.side.show()
-        self._pages.setCurrentWidget(self.review)
+        if self.lab:
+            self.lab.show_document(document)
+        self._show_page()
         self.banner.hide()
         self.status.saving.clear()
         self.synthetic.setVisible(scan.synthetic)
@@ -187,7 +197,8 @@ class Window(QMainWindow):
         """Bring the actions and the labels into line with the session."""
         document = self.session.document
         met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
-        met["result"] = bool(document and document.picture) and not self.editor.enabled
+        met["result"] = bool(document and document.picture) and self.commands["review"].isChecked()
+        met["augment"] = bool(document) and self.commands["augment"].isChecked()
         met["sighted"] = bool(document and not document.blind)
         possible: dict[str, object] = {}
         if document:
@@ -212,8 +223,26 @@ class Window(QMainWindow):
     def _switch_workspace(self) -> None:
         self.editor.enabled = self.commands["annotate"].isChecked()
         self.editor.changed.emit()
-        self.review.enter(not self.editor.enabled)
+        self.review.enter(self.commands["review"].isChecked())
+        self._show_page()
         self.session.segment_ahead(self.editor.enabled and self.commands["ahead"].isChecked())
+
+    def _show_page(self) -> None:
+        if not self.session.document:
+            return
+        augmenting = self.commands["augment"].isChecked()
+        if augmenting and not self.lab:
+            from octviewer.gui.lab import Lab  # the augmentations need scipy, which is slow to import
+
+            self.lab = Lab(self.commands, self.session)
+            self.lab.show_document(self.document)
+            self._pages.addWidget(self.lab)
+        self.side.setVisible(not augmenting)
+        self._pages.setCurrentWidget(self.lab if augmenting and self.lab else self.review)
+
+    def _in_lab(self, name: str) -> None:
+        if self.lab:
+            self.lab.handlers()[name]()
 
     def _show_overlays(self) -> None:
         document, wanted = self.document, {name for name, action in self.commands.items() if action.isChecked()}

@@ -22,13 +22,13 @@ from octviewer.io.atomic import write_atomically
 from octviewer.io.case_files import Grading, grading_bytes, prediction_bytes, read_grading, read_prediction
 
 
-def open_case(scan: Scan, grader: str | None = None) -> Case:
+def open_case(scan: Scan, grader: str | None = None, may_be_ungraded: bool = False) -> Case:
     """The scan with its saved predictions and corrections. `grader` is needed only where there are several."""
     store = CaseStore(scan)
     gradings = store.gradings()
     if grader is None and len(gradings) <= 1:
         grader = next(iter(gradings), None)
-    elif grader not in gradings:
+    elif grader not in gradings and not (grader and may_be_ungraded):
         wanted = "Choose whose corrections to use with --grader" if grader is None else f"{grader} has not graded it"
         raise CaseError(f"{store.scan_path.name}: {wanted}. Its graders: {', '.join(gradings) or 'none'}.")
     return store.load(grader)

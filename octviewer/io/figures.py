@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.cm import ScalarMappable
@@ -52,6 +53,19 @@ def save_bland_altman(pairs: Sequence[Pair], path: Path) -> None:
         panel.set_title(_plain(pair.boundary))
         panel.set(xlabel=f"Mean depth, {pair.unit}", ylabel=_plain(" less ".join(pair.graders)))
     figure.savefig(path, dpi=110)
+
+
+def save_table_plot(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
+    figure = Figure((max(0.7 * len(rows), 5), 4.5), layout="constrained")
+    panel, places = figure.subplots(), np.arange(len(rows))
+    mad, spread, bent, paper = (np.array([row[key] for row in rows], float) for key in ("MAD", "SD", "bent", "paper"))
+    panel.bar(places, mad, 0.6, yerr=spread, label="measured, with the SD over subjects")
+    panel.plot(places + 0.15, bent, "^", color="tab:orange", label="on tilted and curved copies")
+    panel.plot(places - 0.15, paper, "kD", label="the paper's")
+    panel.set_xticks(places, [f"{row['network'].upper()}\n{row['column']}" for row in rows], fontsize="small")
+    panel.set_ylabel("Mean absolute distance, µm")
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    figure.savefig(path, dpi=130)
 
 
 def save_curves(

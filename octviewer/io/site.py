@@ -1,4 +1,4 @@
-"""What a site has chosen for its glaucoma results. The window, the command line and Python all heed it."""
+"""What a site has chosen. The window, the command line and Python all heed it."""
 
 import tomllib
 from dataclasses import asdict, dataclass, fields
@@ -13,11 +13,12 @@ from octviewer.io.atomic import write_atomically
 
 @dataclass(frozen=True)
 class Site:
-    """A `prevalence` of None is that of the model's training set, and a `glaucoma_model` of None the shipped one."""
+    """A `prevalence` of None is that of the model's training set, and a model of None the shipped one."""
 
     prevalence: float | None = None
     threshold: float = 0.5
     glaucoma_model: str | None = None
+    boundary_model: str | None = None
 
 
 def share(value: str | float, name: str) -> float:

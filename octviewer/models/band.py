@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from octviewer.augment.fdda import column_shifts, fdda
+from octviewer.augment.fdda import column_shifts, shifted
 from octviewer.core.arrays import Floats, Indices, Mask
-from octviewer.models.boundary_net import MULTIPLE
+from octviewer.models.layer_net import MULTIPLE
 
 _BLOCK = (4, 16)
 _ABOVE, _BELOW = 20, 28
 """Rows kept beyond the bright tissue."""
-_NO_ROWS = np.zeros((0, 1), np.float32)
 
 
 @dataclass(frozen=True)
@@ -51,8 +50,7 @@ class Band:
         return column_shifts(self.top, width)
 
     def cut(self, image: Floats) -> Floats:
-        tall = np.pad(image, ((0, max(self.height - len(image), 0)), (0, 0)))
-        return fdda(tall, _NO_ROWS, self.top)[0][: self.height]
+        return shifted(image, self.tops(image.shape[1]), self.height)
 
     def restore(self, mask: Mask, depth: int) -> Mask:
         """A mask over the band, put back in a B-scan of this depth."""

@@ -1,15 +1,16 @@
 """The boundary network, its loss, and how its output becomes rows."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from octviewer.models.layer_net import LayerNet
+
 CELL = (2, 4)
 """The rows and columns that one of the finest features stands for. Boundaries change slowly from column to column."""
-MULTIPLE = 32
-"""The depth and the width of an input are multiples of this."""
 _STRIDES = ((2, 1), (2, 2), (2, 2), (2, 2))
 
 
@@ -21,12 +22,15 @@ def _convolution(inputs: int, outputs: int, stride: tuple[int, int] = (1, 1), pa
     )
 
 
-class BoundaryNet(nn.Module):
+class BoundaryNet(LayerNet):
     """A small U-Net on (N, 1, depth, width) images. It gives logits of two kinds.
 
     Those of the boundaries are (N, boundary, width / 4, depth). Down each column they compete in a softmax with a
     constant 0, which stands for "not in this column". Those of fluid are (N, depth, width).
     """
+
+    cell, batch = CELL[1], 8
+    window: ClassVar[tuple[int, int]] = (224, 160)
 
     def __init__(self, boundaries: int, channels: Sequence[int]) -> None:
         super().__init__()
@@ -38,7 +42,7 @@ class BoundaryNet(nn.Module):
         self.head = nn.Conv2d(channels[0], CELL[0] * (boundaries + CELL[1]), 1)
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        skips = [self.first(images)]
+        skips = [self.first(images.to(next(self.first.parameters()).dtype))]
         for down in self.down:
             skips.append(down(skips[-1]))
         features = skips.pop()
@@ -48,6 +52,24 @@ class BoundaryNet(nn.Module):
             logits = self.head(features.to(self.head.weight.dtype)).unflatten(1, (CELL[0], -1))
         boundaries, fluid = logits[:, :, : -CELL[1]], logits[:, :, -CELL[1] :]
         return boundaries.permute(0, 2, 4, 3, 1).flatten(3), fluid.permute(0, 3, 1, 4, 2).reshape(images[:, 0].shape)
+
+    def loss(self, images: Tensor, rows: Tensor, fluid: Tensor) -> Tensor:
+        boundary_logits, fluid_logits = self(images)
+        return boundary_loss(boundary_logits, rows) + fluid_loss(fluid_logits, fluid)
+
+    def decode(self, logits: Tensor) -> Tensor:
+        return decode(logits)
+
+    def grow(self, sources: list[int | None]) -> None:
+        """A new boundary begins as the one above it."""
+        old, kept = self.head, [index for index in sources if index is not None]
+        like = [
+            next((i for i in sources[: place + 1][::-1] if i is not None), kept[0]) for place in range(len(sources))
+        ]
+        outputs = torch.arange(old.out_channels).view(CELL[0], -1)
+        chosen = torch.cat([outputs[:, like], outputs[:, -CELL[1] :]], 1).flatten()
+        self.head = nn.Conv2d(old.in_channels, len(chosen), 1)
+        self.head.load_state_dict({name: tensor[chosen] for name, tensor in old.state_dict().items()})
 
     def frozen(self, device: torch.device, precision: torch.dtype) -> "BoundaryNet":
         """Made quick, and no longer trainable."""
@@ -84,7 +106,8 @@ def boundary_loss(logits: Tensor, rows: Tensor) -> Tensor:
 
 
 def fluid_loss(logits: Tensor, fluid: Tensor) -> Tensor:
-    """Cross-entropy, and one minus the Dice over the whole batch."""
+    """Cross-entropy, and one minus the Dice over the whole batch. NaN is unmarked."""
+    logits, fluid = logits.masked_fill(fluid.isnan(), -20), fluid.nan_to_num()
     chances = logits.sigmoid()
     dice = (2 * (chances * fluid).sum() + 300) / (chances.sum() + fluid.sum() + 300)
     return 10 * functional.binary_cross_entropy_with_logits(logits, fluid) + 0.6 * (1 - dice)

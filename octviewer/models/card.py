@@ -42,6 +42,7 @@ class BoundaryCard(Card):
     """With what it takes to build and run a boundary network."""
 
     task: Literal["boundaries"]
+    network: Literal["retina", "fcbr", "sasr"] = "retina"
     boundaries: list[str]
     channels: list[int]
     axial_um: float
@@ -62,6 +63,14 @@ def load_card(folder: Path, kind: type[C]) -> C:
         return kind.model_validate(tomllib.loads((folder / "card.toml").read_text("utf-8-sig")))
     except (OSError, ValueError) as error:
         raise ModelError(f"Cannot use the card of the model in {folder}: {error}") from error
+
+
+class _Task(Card, extra="ignore"):
+    task: Literal["boundaries", "glaucoma"]
+
+
+def task_of(folder: Path) -> str:
+    return load_card(folder, _Task).task
 
 
 def load_weights(folder: Path, network: nn.Module) -> str:

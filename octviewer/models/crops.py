@@ -1,7 +1,6 @@
 """Random, augmented crops of graded B-scans: what the boundary network trains on."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from octviewer.augment.prlc import Prlc
 from octviewer.core.arrays import Floats, Rows
 from octviewer.core.intensity import normalised
 from octviewer.core.texture import quick_grain
+from octviewer.models.boundary_net import BoundaryNet
 from octviewer.models.datasets import Graded
 
-DEPTH, WIDTH = 224, 160
+DEPTH, WIDTH = BoundaryNet.window
 _BAND = 320
 """Rows that are augmented: enough for the retina to grow and tilt before the crop is cut."""
 _ABSENT = -10_000.0
@@ -75,7 +75,7 @@ def _another_eye(image: Floats, rows: Rows, fluid: Floats, rng: np.random.Genera
     fluid, rows = warp(fluid, rows, changed) if fluid.any() else fluid, changed
     if (lot := rng.random()) < 0.15:
         lesion = _LESIONS.sample(rng, image, rows)
-        fluid, _ = _LESIONS.apply(fluid, rows, replace(lesion, brightness=float(lesion.is_fluid), mottle=0))
+        fluid = _LESIONS.move(fluid, rows, lesion)
         image, rows = _LESIONS.apply(image, rows, lesion)
     elif lot < 0.29 and not fluid.any():
         image, rows = _DISC.apply(image, rows, _DISC.sample(rng, image, rows))

@@ -12,6 +12,7 @@ from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan, Spacing
 from octviewer.io.readers import read, scans_in
 from octviewer.io.readers.duke_mat import NAMES, read_duke, read_duke_fluid
+from octviewer.io.readers.jhu_delineation import read_delineation
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,19 @@ def graded_scans(path: Path) -> list[Graded]:
     if not np.isfinite(scan.boundaries.rows).any() or scan.spacing.axial is None:
         raise ModelError(f"{path.name} lacks boundaries or an axial spacing of its own to measure against.")
     return [Graded.of(scan, read_duke_fluid(path) if path.suffix.lower() == ".mat" else None)]
+
+
+def mshc_scan(folder: Path, subject: str) -> Graded:
+    """A subject such as hc01: its .vol and its delineation, anywhere in the folder."""
+    volume, delineation = (next(folder.rglob(f"{subject}*{suffix}"), None) for suffix in (".vol", ".mat"))
+    if not (volume and delineation):
+        raise ModelError(f"{folder} lacks the .vol or the .mat of {subject}.")
+    scan = read(volume)
+    drawn = read_delineation(delineation, scan.voxels.shape[2])
+    # The reader mirrors a scan that was taken right to left. The scanner's ILM shows whether it did.
+    ways = (drawn.rows, drawn.rows[..., ::-1]) if "ILM" in scan.boundaries else (drawn.rows,)
+    rows = min(ways, key=lambda way: np.nansum(np.abs(way[0] - scan.boundaries.aligned(["ILM"])[0])))
+    return Graded.of(scan.replace(boundaries=Boundaries(drawn.names, rows)))
 
 
 def phantom_scans(eyes: int) -> list[Graded]:

@@ -13,9 +13,10 @@ from octviewer.core.case import Prediction
 from octviewer.core.scan import Scan, Spacing
 from octviewer.io.case_store import CaseStore
 from octviewer.io.readers import read
+from octviewer.io.site import load_site
 from octviewer.models.card import model_folder, weights_stamp
 from octviewer.models.device import choose_device, in_parallel, quick_precision
-from octviewer.models.segmenter import Segmenter
+from octviewer.models.segmenter import Segmenter, working_size
 
 Model = str | os.PathLike[str] | None
 
@@ -32,7 +33,7 @@ def predict_layers(scan: Scan, model: Model = None, device: str | None = None, f
     """As `segment`, with each point's uncertainty, the fluid and the disc. `float32` forgoes quicker arithmetic."""
     segmenter, spacing = _load(model, device, float32), assumed_spacing(scan, model, device)
     prediction = Prediction.blank(segmenter.name, segmenter.card.boundaries, scan.voxels.shape)
-    batch = 1 if segmenter.device.type == "cpu" else _GPU_BATCH
+    batch = block_size(model, device)
 
     def fill(first: int) -> None:
         images = list(scan.voxels[first : first + batch])
@@ -51,6 +52,12 @@ def segment_file(
     return (prediction := predict_layers(scan, model, device)), CaseStore(scan).save_prediction(prediction)
 
 
+def block_size(model: Model = None, device: str | None = None) -> int:
+    """How many B-scans go through the network together."""
+    segmenter = _load(model, device, False)
+    return _GPU_BATCH if segmenter.stack == 1 and segmenter.device.type != "cpu" else segmenter.stack
+
+
 def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) -> Spacing:
     """The scan's spacing, with what is unknown set to where the network is surest of two of its B-scans.
 
@@ -67,7 +74,7 @@ def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) 
 
     @functools.cache
     def doubt(spacing: Spacing) -> float:
-        rows_per_pixel = segmenter.working_size((depth, width), spacing)[0] / depth
+        rows_per_pixel = working_size(segmenter.card, (depth, width), spacing)[0] / depth
         spread = np.array([layers.uncertainty for layers in segmenter.layers(images, spacing, False)])
         return float(np.fmin(spread * rows_per_pixel, 4).mean())
 
@@ -82,8 +89,13 @@ def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) 
     return guess
 
 
+def boundary_model(model: Model) -> Path:
+    """The folder of the model that was asked for, or else of the site's, or else of the shipped one."""
+    return model_folder(model or load_site().boundary_model or "retina-layers")
+
+
 def _load(model: Model, device: str | None, float32: bool) -> Segmenter:
-    folder, target = model_folder(model or "retina-layers"), choose_device(device)
+    folder, target = boundary_model(model), choose_device(device)
     return _cached(folder, weights_stamp(folder), target, torch.float32 if float32 else quick_precision(target))
 
 

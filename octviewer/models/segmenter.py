@@ -19,8 +19,9 @@ from octviewer.core.errors import ModelError
 from octviewer.core.intensity import normalised
 from octviewer.core.scan import Spacing
 from octviewer.models.band import Band
-from octviewer.models.boundary_net import CELL, MULTIPLE, BoundaryNet, decode
 from octviewer.models.card import BoundaryCard, load_card, load_weights
+from octviewer.models.layer_net import MULTIPLE
+from octviewer.models.networks import build_network
 
 _ABSENT_BELOW = -1.0
 """A boundary is left unknown where the log odds that it is in the column fall below this."""
@@ -38,52 +39,43 @@ class Layers:
 class Segmenter:
     def __init__(self, folder: Path, device: torch.device, precision: torch.dtype) -> None:
         self.card = load_card(folder, BoundaryCard)
-        network = BoundaryNet(len(self.card.boundaries), self.card.channels)
+        network = build_network(self.card)
         self.name = f"{self.card.name}@{load_weights(folder, network)}"
         self._network = network.frozen(device, precision)
-        self.device, self._precision = device, precision
+        self.device, self.stack, self._cell = device, network.stack, network.cell
+        self._banded = network.window[0] is not None
+        """Only a network that trained on bands of the B-scan runs on one, and has its rows steadied."""
 
     def layers(self, images: Sequence[Pixels], spacing: Spacing, circle: bool) -> list[Layers]:
         """Each B-scan's result depends on that B-scan alone."""
         shape = images[0].shape
-        size = self.working_size(shape, spacing)
-        frames = [_resized(normalised(image), size) for image in images]
-        bands = [Band.around_tissue(frame, may_bend=not circle) for frame in frames]
+        size = working_size(self.card, shape, spacing)
+        frames = [resized(normalised(image), size) for image in images]
+        bands = [
+            Band.around_tissue(frame, may_bend=not circle) if self._banded else Band.whole(frame) for frame in frames
+        ]
         answers = self._answers([band.cut(frame) for band, frame in zip(bands, frames, strict=True)], circle)
         results = []
         for frame, band, answer in zip(frames, bands, answers, strict=True):
             if _cut_off(answer[0][2]) and band != Band.whole(frame):
                 band = Band.whole(frame)
                 (answer,) = self._answers([band.cut(frame)], circle)
-            results.append(_in_own_pixels(*answer, band, size, shape))
+            results.append(_in_own_pixels(*answer, band, size, shape, self._cell))
         return results
-
-    def working_size(self, shape: tuple[int, ...], spacing: Spacing) -> tuple[int, int]:
-        """A B-scan's size at the spacing that the network knows."""
-        depth, width = shape
-        if spacing.axial and abs(spacing.axial / self.card.axial_um - 1) > 0.05:
-            depth = round(depth * spacing.axial / self.card.axial_um)
-        if spacing.lateral:
-            width = round(width * spacing.lateral / np.clip(spacing.lateral, *self.card.lateral_um))
-        if not (min(depth, width) >= 8 and depth * width <= 16_000_000):
-            raise ModelError(
-                f"At the model's spacing each B-scan would be {depth} × {width} pixels, which is not a retinal scan. "
-                "Check the scan's axes and spacing."
-            )
-        return depth, width
 
     def _answers(self, strips: list[Floats], circle: bool) -> list[tuple[Floats, Mask]]:
         """For each strip, `decode`'s values and the fluid. Strips of one height go through the network together."""
         width, margin = strips[0].shape[1], 2 * MULTIPLE * circle  # a circle's context is its other end
         sides = ((0, 0), (0, 0), (margin, margin + -width % MULTIPLE))
         # A circle keeps the cell beyond each end, so that it joins up.
-        cells = slice(max(margin // CELL[1] - 1, 0), (margin + width) // CELL[1] + 2)
+        cells = slice(max(margin // self._cell - 1, 0), (margin + width) // self._cell + 2)
         answers: dict[int, tuple[Floats, Mask]] = {}
         for height in {len(strip) for strip in strips}:
             chosen = [index for index, strip in enumerate(strips) if len(strip) == height]
             batch = np.pad([strips[index] for index in chosen], sides, "wrap" if circle else "reflect")
             values, fluid = (part.numpy() for part in self._run(torch.from_numpy(batch)[:, None]))
-            values[:, 0] = _steadied(*np.moveaxis(values, 1, 0))
+            if self._banded:
+                values[:, 0] = _steadied(*np.moveaxis(values, 1, 0))
             values = values[..., cells] if circle else np.concatenate([values[..., :1], values], -1)
             answers |= dict(zip(chosen, zip(values, fluid[..., margin : margin + width], strict=True), strict=True))
         return [answers[index] for index in range(len(strips))]
@@ -91,8 +83,8 @@ class Segmenter:
     @torch.inference_mode()
     def _run(self, batch: Tensor) -> tuple[Tensor, Tensor]:
         try:
-            boundaries, fluid = self._network(batch.to(self.device, self._precision, memory_format=torch.channels_last))
-            return decode(boundaries).transpose(0, 1).cpu(), (fluid > 0).cpu()
+            boundaries, fluid = self._network(batch.to(self.device, memory_format=torch.channels_last))
+            return self._network.decode(boundaries).transpose(0, 1).cpu(), (fluid > 0).cpu()
         except torch.OutOfMemoryError:
             if len(batch) == 1:
                 raise
@@ -100,7 +92,22 @@ class Segmenter:
         return torch.cat(values), torch.cat(masks)
 
 
-def _resized(image: Floats, size: tuple[int, ...]) -> Floats:
+def working_size(card: BoundaryCard, shape: tuple[int, ...], spacing: Spacing) -> tuple[int, int]:
+    """A B-scan's size at the spacing that the network knows."""
+    depth, width = shape
+    if spacing.axial and abs(spacing.axial / card.axial_um - 1) > 0.05:
+        depth = round(depth * spacing.axial / card.axial_um)
+    if spacing.lateral:
+        width = round(width * spacing.lateral / np.clip(spacing.lateral, *card.lateral_um))
+    if not (min(depth, width) >= 8 and depth * width <= 16_000_000):
+        raise ModelError(
+            f"At the model's spacing each B-scan would be {depth} × {width} pixels, which is not a retinal scan. "
+            "Check the scan's axes and spacing."
+        )
+    return depth, width
+
+
+def resized(image: Floats, size: tuple[int, ...]) -> Floats:
     if image.shape == size:
         return image
     return functional.interpolate(torch.from_numpy(image)[None, None], size, mode="bilinear", antialias=True)[
@@ -123,15 +130,17 @@ def _cut_off(odds: Floats) -> bool:
     return bool(((odds[len(odds) // 2] > 2) & (odds[[0, -1]] < 0).any(0)).sum() > 2)
 
 
-def _in_own_pixels(values: Floats, fluid: Mask, band: Band, size: tuple[int, int], shape: tuple[int, ...]) -> Layers:
-    """`values` begin with the cell before the first column."""
+def _in_own_pixels(
+    values: Floats, fluid: Mask, band: Band, size: tuple[int, int], shape: tuple[int, ...], wide: int
+) -> Layers:
+    """`values` are for cells `wide` columns wide, and begin with the one before the first column."""
     (height, length), (depth, width), (rows, spread, odds) = size, shape, values
     odds = uniform_filter1d(odds.clip(-6, 6), 3)
     odds[1:] = np.minimum(odds[1:], odds[1:].mean(0) + 3)  # in the disc the layers under the ILM end together
     present = grey_opening(odds, (1, 7)) > _ABSENT_BELOW  # a speck is no retina
-    tops = np.pad(band.tops(length), (CELL[1], CELL[1] * rows.shape[1]), "edge")[: CELL[1] * rows.shape[1]]
-    rows = np.where(present, rows + tops.reshape(-1, CELL[1]).mean(1), np.nan)
-    places = (((np.arange(width) + 0.5) * length / width) / CELL[1] + 0.5).clip(0, rows.shape[1] - 1.001)
+    tops = np.pad(band.tops(length), (wide, wide * rows.shape[1]), "edge")[: wide * rows.shape[1]]
+    rows = np.where(present, rows + tops.reshape(-1, wide).mean(1), np.nan)
+    places = (((np.arange(width) + 0.5) * length / width) / wide + 0.5).clip(0, rows.shape[1] - 1.001)
     cell, share = places.astype(int), places % 1
     rows, spread = (x[:, cell] * (1 - share) + x[:, cell + 1] * share for x in (rows, uniform_filter1d(spread, 3)))
     rows = (rows + 0.5) * depth / height - 0.5
@@ -139,7 +148,7 @@ def _in_own_pixels(values: Floats, fluid: Mask, band: Band, size: tuple[int, int
     mask = None
     if fluid.any():
         mask = band.restore(fluid, height)
-        mask = mask if size == shape else _resized(mask.astype(np.float32), shape) > 0.5
+        mask = mask if size == shape else resized(mask.astype(np.float32), shape) > 0.5
         levels = np.arange(depth)[:, None]
         mask &= (levels > rows[0]) & (levels < rows[-1])
     return Layers(rows.astype(np.float32), np.where(np.isnan(rows), np.nan, spread * depth / height), mask)

@@ -21,7 +21,7 @@ class Ahead:
     """Its jobs are its own, so they show no progress and raise no message; opening a scan reports what is wrong."""
 
     def __init__(self, worklist: Worklist, worker: Worker, post: Post, model: str | None, axes: str | None) -> None:
-        self._worklist, self._worker, self._model, self._axes = worklist, worker, model, axes
+        self._worklist, self._worker, self.model, self._axes = worklist, worker, model, axes
         self.jobs, self.segmenting = Jobs(post), False
         self._grader = ""
         self._next: tuple[Path, tuple[int, int], Scan] | None = None
@@ -69,7 +69,7 @@ class Ahead:
                 store = CaseStore(read(path, axes=self._axes))
                 if not (case := store.load(self._grader)).predictions:  # it may have one in the user's own folder
                     self._worker.call(
-                        "octviewer.models.segmentation:segment_file", path, self._model, None, None, self._axes
+                        "octviewer.models.segmentation:segment_file", path, self.model, None, None, self._axes
                     )
                     case = store.load(self._grader)
                 progress = Progress.of(case, store.grader, store.other_graders)

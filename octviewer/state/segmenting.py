@@ -1,4 +1,4 @@
-"""Segmenting the open scan in the worker, a B-scan at a time."""
+"""Segmenting the open scan in the worker, a B-scan or a block of them at a time."""
 
 from functools import partial
 
@@ -7,7 +7,9 @@ from octviewer.state.document import Document
 from octviewer.state.jobs import Steps
 from octviewer.state.worker import Worker
 
-_ASSUME, _PREDICT = (f"octviewer.models.segmentation:{name}" for name in ("assumed_spacing", "predict_layers"))
+_CALLS = _ASSUME, _BLOCK, _PREDICT = tuple(
+    f"octviewer.models.segmentation:{name}" for name in ("assumed_spacing", "block_size", "predict_layers")
+)
 
 
 class Segmenting:
@@ -21,24 +23,25 @@ class Segmenting:
         scan = self._document.scan
         if not (scan.spacing.axial and scan.spacing.lateral):
             scan = scan.replace(spacing=self._worker.call(_ASSUME, scan, self._model))
-        left = set(range(len(scan.voxels)))
+        block, total = self._worker.call(_BLOCK, self._model), len(scan.voxels)
+        left = set(range(0, total, block))
         while left:
-            yield len(scan.voxels) - len(left), len(scan.voxels)
-            left.remove(bscan := min(left, key=lambda other: abs(other - self._document.bscan)))
-            one = scan.unlabelled(voxels=scan.voxels[bscan])
-            yield partial(self._take, bscan, self._worker.call(_PREDICT, one, self._model))
+            yield max(total - block * len(left), 0), total
+            left.remove(first := min(left, key=lambda other: abs(other + (block - 1) / 2 - self._document.bscan)))
+            part = scan.unlabelled(voxels=scan.voxels[first : first + block])
+            yield partial(self._take, first, self._worker.call(_PREDICT, part, self._model))
 
     def finish(self) -> None:
-        if self._worker.busy in (_ASSUME, _PREDICT):
+        if self._worker.busy in _CALLS:
             self._worker.stop()
         if self._prediction:
             self._document.keep(self._prediction)
 
-    def _take(self, bscan: int, part: Prediction) -> None:
+    def _take(self, first: int, part: Prediction) -> None:
         if self._prediction is None:
             self._prediction = Prediction.blank(part.model, part.boundaries.names, self._document.scan.voxels.shape)
             self._document.case.predictions.append(self._prediction)
-        self._prediction.fill(
-            self._document.scan, bscan, part.boundaries.rows[:, 0], part.uncertainty[:, 0], part.fluid(0)
-        )
-        self._document.changed.emit(bscan)
+        for index in range(len(part.done)):
+            rows, uncertainty = part.boundaries.rows[:, index], part.uncertainty[:, index]
+            self._prediction.fill(self._document.scan, first + index, rows, uncertainty, part.fluid(index))
+            self._document.changed.emit(first + index)

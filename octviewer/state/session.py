@@ -1,16 +1,18 @@
 """Everything that the window can do, without the window."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from psygnal import Signal
 
+from octviewer.augment.recipes import Recipe
 from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import exporting
+from octviewer.io.lessons import Retraining
 from octviewer.io.progress import Progress
 from octviewer.io.readers import read, scans_in
 from octviewer.io.site import load_site, save_site, share
@@ -20,6 +22,7 @@ from octviewer.state.autosave import Autosave
 from octviewer.state.document import Document
 from octviewer.state.finding import find
 from octviewer.state.jobs import Jobs, Post, Steps
+from octviewer.state.retraining import Retrainer
 from octviewer.state.segmenting import Segmenting
 from octviewer.state.worker import Worker
 from octviewer.state.worklist import Worklist
@@ -48,6 +51,7 @@ class Session:
         self.blind, self.worklist = blind, Worklist()
         self.jobs, self.autosave, self.worker = Jobs(post), Autosave(post), Worker()
         self.ahead = Ahead(self.worklist, self.worker, post, model, axes)
+        self.retrainer = Retrainer(self.jobs)
         self.jobs.failed.connect(self.failed.emit)
         self.autosave.saved.connect(self._report_save)
         self._said_where = self._said_contested = False
@@ -108,12 +112,41 @@ class Session:
 
     def assume_prevalence(self, text: str) -> None:
         """Keep it as the site's, and predict again, since the evidence shown is for the class that now wins."""
+        self.attempt(lambda: save_site(replace(load_site(), prevalence=share(text, "prevalence"))))
+        self.assess()
+
+    def attempt(self, work: Callable[..., object], *arguments: object) -> None:
+        """Do something quick, and report what the user can mend."""
         try:
-            save_site(replace(load_site(), prevalence=share(text, "prevalence")))
+            work(*arguments)
         except OctviewerError as error:
             self.failed.emit(error)
-        else:
-            self.assess()
+
+    def retrain(self, out: Path, recipe: Recipe, start: str | None, steps: int, distinct: bool) -> None:
+        if self.document:
+            self.autosave.flush()
+            paths, grader = tuple(self.worklist.shown), self.document.store.grader
+            self.retrainer.start(
+                Retraining(paths, out, recipe, start or self._model, steps, grader, distinct, self._axes)
+            )
+
+    def adopt(self) -> None:
+        """Make the retrained model the site's."""
+        if plan := self.retrainer.plan:
+            self._model = self.ahead.model = folder = str(plan.out.resolve())
+            self.told.emit(f"Segment now uses {plan.out.name}. To go back, run: octviewer site --model retina-layers")
+            self.attempt(lambda: save_site(replace(load_site(), boundary_model=folder)))
+
+    def open_at(self, path: Path, bscan: int) -> None:
+        def steps() -> Steps:
+            yield from self._opening([path], None)
+            yield go
+
+        def go() -> None:
+            if self.document and self.open_path == path:
+                self.document.go_to(bscan)
+
+        self.jobs.start(OPENING, steps())
 
     def export(self, out: Path, format: str, include_unreviewed: bool, whole_worklist: bool) -> None:
         if self.document:

@@ -5,11 +5,14 @@ import os
 import pkgutil
 import signal
 import threading
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
 from octviewer.core.errors import ModelError, OctviewerError
+
+_NEXT = "the next item"
 
 
 class Worker:
@@ -43,6 +46,13 @@ class Worker:
             raise answer
         return answer
 
+    def iterate(self, function: str, *arguments: object) -> Iterator[Any]:
+        """Run a generator in the worker, an item at a time. None of its items may be None."""
+        item = self.call(function, *arguments)
+        while item is not None:
+            yield item
+            item = self.call(_NEXT)
+
     def stop(self) -> None:
         """End the process at once, even in the middle of a call."""
         process, self.process = self.process, None
@@ -63,11 +73,14 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # the window comes first
+    items: Iterator[object] = iter(())
     try:
         while True:
             function, arguments = pipe.recv()
             try:
-                answer = pkgutil.resolve_name(function)(*arguments)
+                answer = items if function == _NEXT else pkgutil.resolve_name(function)(*arguments)
+                if isinstance(answer, Iterator):
+                    answer = next(items := answer, None)
             except OctviewerError as error:
                 answer = error
             except Exception as error:

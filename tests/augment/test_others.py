@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+import octviewer as ov
 from octviewer.augment import AUGMENTATIONS, augment
 from octviewer.augment.anatomy import Thickness
 from octviewer.augment.disc import Disc
 from octviewer.augment.lesions import Lesions
 from octviewer.core.intensity import normalised
+from octviewer.core.texture import below
 
 
 @pytest.mark.parametrize("name", AUGMENTATIONS.all())
@@ -15,6 +17,28 @@ def test_each_is_pure_and_seeded(eye, name):
     first, second = (augment(image, rows, [(1, AUGMENTATIONS[name]())], np.random.default_rng(4)) for _ in range(2))
     assert np.array_equal(first[0], second[0]) and not np.array_equal(first[0], image)
     assert not (np.diff(first[1], axis=0) < 0).any()
+
+
+@pytest.mark.parametrize("name", ["flip", "stretch", "affine", "cutmix", "flatten", "fdda"])
+@pytest.mark.parametrize("seed", range(3))
+def test_labels_follow_their_pixels(eye, name, seed):
+    rows = eye.boundaries.rows[[0, 4, 9], 1]
+    image, moved = augment(
+        below(rows[0], 496) + below(rows[1], 496) - 2 * below(rows[2], 496),
+        rows,
+        [(1, AUGMENTATIONS[name]())],
+        np.random.default_rng(seed),
+    )
+    inside = np.isfinite(moved).all(0) & (moved[0] > 1) & (moved[2] < 494)
+    assert inside.sum() > 200
+    assert np.percentile(np.abs((image > 0.5).argmax(0) - 0.5 - moved[0])[inside], 95) < 0.8
+    assert np.percentile(np.abs(image.sum(0) - (2 * moved[2] - moved[1] - moved[0]))[inside], 90) < 0.8
+
+
+def test_flattening_levels_bm_from_the_image_alone(eye):
+    image, rows = ov.fdda(eye.voxels[1], eye.boundaries.rows[:, 1], (0, 0.4, 0.001))
+    step = AUGMENTATIONS["flatten"]()
+    assert np.ptp(step.apply(image, rows, step.sample(None, image, rows * np.nan))[1][-1]) < 8
 
 
 @pytest.mark.parametrize("seed", range(5))

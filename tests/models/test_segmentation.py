@@ -121,14 +121,14 @@ def test_neither_precision_nor_batches_that_run_out_of_memory_change_the_result(
     exact = ov.predict_layers(eye, device="cpu", float32=True).boundaries
     assert mad_px(ov.segment(eye, device="cpu"), exact) < 0.05
     segmenter = segmentation._load(None, "cpu", True)
-    network = segmenter._network
+    network = segmenter._network.forward
 
     def cramped(batch):
         if len(batch) > 2:
             raise torch.OutOfMemoryError
         return network(batch)
 
-    monkeypatch.setattr(segmenter, "_network", cramped)
+    monkeypatch.setattr(segmenter._network, "forward", cramped)
     rows = [layers.rows for layers in segmenter.layers(list(eye.voxels), eye.spacing, False)]
     np.testing.assert_allclose(np.stack(rows, 1), exact.rows, atol=0.01)
 

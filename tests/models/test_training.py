@@ -27,7 +27,7 @@ def test_a_stopped_run_resumes_to_the_same_usable_model(eye, tmp_path, monkeypat
     card = load_card(MODELS["retina-layers"], BoundaryCard).model_copy(update=small)
 
     def run(folder, steps=12):
-        return training.train_boundaries([Graded(eye)], card, tmp_path / folder, steps, device="cpu")
+        return training.train_boundaries(Crops([Graded(eye)]), card, tmp_path / folder, steps, device="cpu")
 
     whole = list(run("whole"))
     assert whole[-1][1] < whole[0][1]

@@ -1,0 +1,62 @@
+import sys
+from pathlib import Path
+
+import click
+
+from octviewer.cli.shared import (
+    PATH,
+    axes_option,
+    for_each,
+    grader_option,
+    refuse_existing,
+    scans_argument,
+    series_option,
+)
+from octviewer.core.errors import OctviewerError
+
+
+@click.command()
+@scans_argument
+@click.option("--recipe", default="duke", help="A TOML file, or a preset: duke, mshc, fine-tuning or any-scanner.")
+@click.option("--out", required=True, type=PATH, help="A new folder.")
+@click.option("--seed", default=0, type=click.IntRange(0), help="That of the first copy; the others count on from it.")
+@click.option("--copies", default=1, type=click.IntRange(1))
+@grader_option
+@series_option
+@axes_option
+def augment(
+    scans: list[Path],
+    recipe: str,
+    out: Path,
+    seed: int,
+    copies: int,
+    grader: str | None,
+    series: str | None,
+    axes: str | None,
+) -> None:
+    """Write augmented copies of each scan's labelled B-scans as npz, by pseudonym."""
+    import numpy as np
+
+    from octviewer.io.case_store import open_case
+    from octviewer.io.exporting import leaving
+    from octviewer.io.pseudonyms import Pseudonyms
+    from octviewer.io.readers import read
+    from octviewer.io.recipe_files import load_recipe
+
+    refuse_existing(out)
+    chosen, pseudonyms = load_recipe(recipe), Pseudonyms()
+
+    def augment_one(path: Path) -> None:
+        case = open_case(read(path, series=series, axes=axes), grader)
+        if not (bscans := leaving(case, include_unreviewed=True)):
+            raise OctviewerError(f"{path.name} has no boundaries. Segment it first.")
+        names, examples = case.boundaries().names, case.examples(bscans)
+        out.mkdir(parents=True, exist_ok=True)
+        for number in range(seed, seed + copies):
+            draws = [chosen.draw(*example, number, examples) for example in examples]
+            images, rows = np.stack([draw.image for draw in draws]), np.stack([draw.rows for draw in draws], 1)
+            file = out / f"{pseudonyms.of_scan(case.scan)}_seed{number}.npz"
+            np.savez(file, images=images, rows=rows, names=np.array(names), bscans=bscans)
+            click.echo(f"{path.name}: {file}")
+
+    sys.exit(for_each(scans, augment_one))

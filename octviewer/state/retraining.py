@@ -1,0 +1,56 @@
+"""Retraining in a process of its own, so that annotating and segmenting carry on."""
+
+import time
+from functools import partial
+
+from psygnal import Signal
+
+from octviewer.io.lessons import Outcome, Retraining
+from octviewer.state.jobs import Jobs, Steps
+from octviewer.state.worker import Worker
+
+RETRAINING = "Retraining"
+
+
+class Retrainer:
+    changed = Signal()
+
+    def __init__(self, jobs: Jobs) -> None:
+        self.plan: Retraining | None = None
+        self.losses: list[tuple[int, float]] = []
+        self.seconds_left: float | None = None
+        self.outcome: Outcome | None = None
+        self._jobs, self._worker = jobs, Worker()
+
+    @property
+    def running(self) -> bool:
+        return RETRAINING in self._jobs.running
+
+    def start(self, plan: Retraining) -> None:
+        """The same plan again resumes it."""
+        self.losses = self.losses if plan == self.plan else []
+        self.plan, self.outcome, self.seconds_left = plan, None, None
+        self._jobs.start(RETRAINING, self._steps(plan), self._finish)
+        self.changed.emit()
+
+    def stop(self) -> None:
+        self._jobs.cancel(RETRAINING)
+
+    def _steps(self, plan: Retraining) -> Steps:
+        began: tuple[int, float] | None = None
+        for item in self._worker.iterate("octviewer.models.retraining:retrain", plan):
+            if isinstance(item, Outcome):
+                yield partial(setattr, self, "outcome", item)
+                continue
+            step, began = item[0], began or (item[0], time.monotonic())
+            left = (plan.steps - step) * (time.monotonic() - began[1]) / (step - began[0]) if step > began[0] else None
+            yield step, plan.steps
+            yield partial(self._take, item, left)
+
+    def _take(self, point: tuple[int, float], seconds_left: float | None) -> None:
+        self.losses, self.seconds_left = [*(each for each in self.losses if each[0] < point[0]), point], seconds_left
+        self.changed.emit()
+
+    def _finish(self) -> None:
+        self._worker.stop()
+        self.changed.emit()
