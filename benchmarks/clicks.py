@@ -33,8 +33,9 @@ def anchored(start, truth):
 
 
 def dragged(curve, truth, sigma):
+    """A wide drag never gets a sharp step right, so it gives up at a count that flatters it."""
     clicks, columns = 0, np.arange(len(curve))
-    while (column := worst(curve, truth)) is not None:
+    while (column := worst(curve, truth)) is not None and clicks < 100:
         curve, clicks = curve + (truth - curve)[column] * np.exp(-(((columns - column) / sigma) ** 2) / 2), clicks + 1
     return clicks, curve
 

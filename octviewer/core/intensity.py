@@ -2,20 +2,28 @@
 
 import numpy as np
 
-from octviewer.core.arrays import Floats, Pixels
+from octviewer.core.arrays import Floats, Mask, Pixels
 
-_LINEAR_BELOW = 0.3
+_LINEAR_BELOW = 0.35
+"""How far the 95th percentile lies from the 30th to the 99.5th: up to 0.32 in linear scans, from 0.44 in displayed."""
 
 
 def without_wedges(image: Pixels) -> Pixels:
-    """A B-scan with the white padding that registration leaves along its top and bottom made dark."""
+    """A B-scan with the white padding that registration leaves along its edges made dark."""
     low, high = float(image.min()), float(image.max())
     white = image >= high - 0.02 * (high - low)
-    if not white[[0, -1]].any():
-        return image
-    rows = np.arange(len(image), dtype=np.int32)[:, None]
-    first, last = (np.where(white.all(0), len(image), end.argmin(0)).astype(np.int32) for end in (white, white[::-1]))
-    return np.where((rows < first) | (rows >= len(image) - last), image.min(), image)
+    if white[[0, -1]].any():
+        image = np.where(_from_the_ends(white), image.min(), image)
+    if white[:, [0, -1]].mean(0).max() > 0.2:  # less may be a bright layer that reaches the side
+        image = np.where(_from_the_ends(white.T).T, image.min(), image)
+    return image
+
+
+def _from_the_ends(mask: Mask) -> Mask:
+    """The runs that begin in the first or the last row."""
+    rows = np.arange(len(mask), dtype=np.int32)[:, None]
+    first, last = (np.where(mask.all(0), len(mask), end.argmin(0)).astype(np.int32) for end in (mask, mask[::-1]))
+    return np.asarray((rows < first) | (rows >= len(mask) - last))
 
 
 def normalised(image: Pixels) -> Floats:

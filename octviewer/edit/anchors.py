@@ -11,8 +11,8 @@ from octviewer.edit.tools import Stroke, filled, give_way, smoothed
 
 _REACH = 110
 """Columns beyond which an anchor 4 px from the curve moves nothing. One that is further off reaches further."""
-_WIGGLES = ((7, 0.05, 0.3), (16, 0.013, 0.3), (40, 0.005, 0))
-"""For wiggles of each width in columns: their weight in the kernel, and the share that is smoothed away."""
+_WIGGLES = ((7, 0.05), (16, 0.013), (40, 0.005))
+"""The width of a wiggle in columns, and its weight in the kernel."""
 
 
 def correct(
@@ -45,14 +45,11 @@ def through_anchors(curve: Rows, anchors: Stroke) -> Rows:
     line = filled(curve)
     widths = (np.abs(wanted - line[columns]).clip(3) / 4) ** 0.3
     distance = np.abs(places - columns[:, None]) / widths[:, None]
-    wiggles = [8 * np.tanh((smoothed(line, sigma) - line) / 8) for sigma, _, _ in _WIGGLES]
-    kernel = _matern(distance / 4) + 0.5 * _matern(distance / 14) + 0.15
-    kernel += sum(
-        weight * np.outer(each[columns], each) for each, (_, weight, _) in zip(wiggles, _WIGGLES, strict=True)
-    )
-    kernel *= _taper(distance / _REACH)
-    calmer = sum(share * each.clip(-1.5, 1.5) for each, (_, _, share) in zip(wiggles, _WIGGLES, strict=True))
-    line = line + _taper(distance / 60).max(0) * calmer
+    kernel = 0.2 * np.exp(-distance / 2) + _matern(distance / 4) + 0.5 * _matern(distance / 14) + 0.15
+    for width, weight in _WIGGLES:
+        wiggle = 8 * np.tanh((smoothed(line, width) - line) / 8)
+        kernel += weight * np.outer(wiggle[columns], wiggle)
+    kernel *= (1 - (distance / _REACH) ** 2).clip(0) ** 2
     offsets = wanted - line[columns]
     errors = np.linalg.solve(kernel[:, columns].T, offsets) @ kernel
     # Crowded anchors that disagree would throw the curve far out between them.
@@ -83,7 +80,3 @@ def _by_column(points: Stroke) -> tuple[Indices, Floats]:
 
 def _matern(distance: Floats) -> Floats:
     return np.asarray((1 + distance) * np.exp(-distance))
-
-
-def _taper(distance: Floats) -> Floats:
-    return np.asarray((1 - distance**2).clip(0) ** 2)

@@ -25,12 +25,19 @@ def interpolated(rows: Rows, index: int, first: Rows, last: Rows, share: float, 
 def carried(rows: Rows, before: Rows, after: Rows, distance_um: float, depth: int) -> Rows:
     """Rows with the correction that turned a nearby B-scan from `before` into `after`.
 
+    Only what is broad and over 3 px is carried, since finer corrections do not repeat from one B-scan to the next.
     It fades with the distance, and where these rows already lie nearer the corrected place than `before` did.
     """
-    change, result = np.nan_to_num(after - before), rows.copy()
+    made, result = np.nan_to_num(after - before), rows.copy()
+    change = _no_further(np.array([smoothed(line, 12) for line in made]), made)
+    change *= (np.abs(change) / 3 - 1).clip(0, 1)
     for index in np.flatnonzero(change.any(1)).tolist():
         missing = np.nan_to_num(copied(rows, index, before) + change[index] - rows[index])
-        still_wrong = np.clip(missing, np.minimum(change[index], 0), np.maximum(change[index], 0))
+        still_wrong = _no_further(missing, change[index])
         curve = rows[index] + np.exp(-distance_um / _CARRY_UM) * smoothed(still_wrong, 3)
         result = give_way(result, index, np.where(change[index] != 0, curve, np.nan), depth)
     return in_order(result)
+
+
+def _no_further(moves: Rows, limits: Rows) -> Rows:
+    return np.clip(moves, np.minimum(limits, 0), np.maximum(limits, 0))

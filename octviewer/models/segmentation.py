@@ -20,7 +20,8 @@ from octviewer.models.segmenter import Segmenter
 Model = str | os.PathLike[str] | None
 
 _GPU_BATCH = 16
-_AXIAL_UM = (2.0, 2.8, 3.87, 5.3, 7.0)
+_THIN_RETINA_UM = 265
+"""From the ILM to BM, in the thinner parts of a B-scan, which disease changes least."""
 
 
 def segment(scan: Scan, model: Model = None, device: str | None = None) -> Boundaries:
@@ -52,7 +53,7 @@ def segment_file(
 
 
 def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) -> Spacing:
-    """The scan's spacing, with what is unknown set to where the network is surest of two of its B-scans.
+    """The scan's spacing, with what is unknown guessed from the size of its frame and of the retina in two B-scans.
 
     The guess only sizes the network's input; no result is ever given in its units.
     """
@@ -66,19 +67,25 @@ def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) 
     guess = Spacing(known.axial or (2000 / depth if depth > 700 else usual_axial), known.lateral or lateral)
 
     @functools.cache
-    def doubt(spacing: Spacing) -> float:
-        rows_per_pixel = segmenter.working_size((depth, width), spacing)[0] / depth
-        spread = np.array([layers.uncertainty for layers in segmenter.layers(images, spacing, False)])
-        return float(np.fmin(spread * rows_per_pixel, 4).mean())
+    def tried(spacing: Spacing) -> tuple[float, float]:
+        """How unsure the network is, in its own pixels, and the axial spacing that would make the retina normal."""
+        layers = segmenter.layers(images, spacing, False)
+        spread = (
+            np.array([each.uncertainty for each in layers]) * segmenter.working_size((depth, width), spacing)[0] / depth
+        )
+        thickness = np.array([each.rows[-1] - each.rows[0] for each in layers])
+        thickness = thickness[thickness > 8]
+        thin = np.percentile(thickness, 15) if thickness.size > width / 4 else _THIN_RETINA_UM * depth / 2000
+        return float(np.fmin(spread, 4).mean()), float(np.clip(_THIN_RETINA_UM / thin, 1.8, 7.5))
 
-    def surest(others: list[Spacing]) -> Spacing:
-        return min([guess, *others], key=lambda spacing: doubt(spacing) * (1 if spacing == guess else 1.1))
-
-    if min(depth, width) >= 64:
-        if not known.axial:
-            guess = surest([replace(guess, axial=axial) for axial in _AXIAL_UM])
-        if not known.lateral and width < 400:
-            guess = surest([replace(guess, lateral=6000 / width)])
+    if min(depth, width) < 64:
+        return guess
+    for _ in range(2 * (not known.axial)):
+        doubt, implied = tried(guess)
+        if abs(np.log(implied / (guess.axial or 1))) > np.log(1.35) and tried(replace(guess, axial=implied))[0] < doubt:
+            guess = replace(guess, axial=implied)
+    if not known.lateral and width < 400:
+        guess = min(guess, replace(guess, lateral=6000 / width), key=lambda spacing: tried(spacing)[0])
     return guess
 
 

@@ -129,6 +129,7 @@ def _in_own_pixels(values: Floats, fluid: Mask, band: Band, size: tuple[int, int
     odds = uniform_filter1d(odds.clip(-6, 6), 3)
     odds[1:] = np.minimum(odds[1:], odds[1:].mean(0) + 3)  # in the disc the layers under the ILM end together
     present = grey_opening(odds, (1, 7)) > _ABSENT_BELOW  # a speck is no retina
+    present &= (odds > 1).all(0).mean() > 0.05  # nor is an edge, in a picture that nowhere has all the layers
     tops = np.pad(band.tops(length), (CELL[1], CELL[1] * rows.shape[1]), "edge")[: CELL[1] * rows.shape[1]]
     rows = np.where(present, rows + tops.reshape(-1, CELL[1]).mean(1), np.nan)
     places = (((np.arange(width) + 0.5) * length / width) / CELL[1] + 0.5).clip(0, rows.shape[1] - 1.001)

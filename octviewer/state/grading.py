@@ -84,7 +84,9 @@ def carry(document: Document) -> None:
             if (np.abs(rows - label.rows) > 0.5).any():
                 proposal[bscan] = label.with_rows(rows)
     if not proposal:
-        raise OctviewerError("There is nothing to carry: correct this B-scan first. Only untouched neighbours take it.")
+        raise OctviewerError(
+            "There is nothing to carry. Only broad corrections of over 3 px go, to untouched neighbours."
+        )
     document.hold(proposal=proposal)
 
 

@@ -52,10 +52,10 @@ def test_an_anchor_outside_the_bscan_is_refused(eye, anchor):
 
 
 def test_a_correction_is_carried_only_to_the_same_mistake():
-    right = np.array([10, 50, 90], np.float32)[:, None].repeat(100, 1)
+    right = np.array([10, 50, 90], np.float32)[:, None].repeat(200, 1)
     wrong = right.copy()
-    wrong[1, 30:70] += 10
-    assert carried(wrong + 25, wrong, right, 1, 496)[1, 40:60] == pytest.approx(75, abs=0.1)
+    wrong[1, 30:170] += 10
+    assert carried(wrong + 25, wrong, right, 1, 496)[1, 80:120] == pytest.approx(75, abs=0.1)
     assert np.array_equal(carried(right + 25, wrong, right, 1, 496), right + 25)
     assert copied(wrong + 25, 1, right) == pytest.approx(75, abs=1e-3)
 

@@ -78,7 +78,7 @@ def test_a_carried_correction_is_a_preview_then_one_step_and_spares_approved_wor
     assert sorted(user.document.proposal) == [0, 1, 2, 5, 6] and sorted(on_disk(user).labels) == [3, 4]
     user.press("P")
     moves = on_disk(user).boundaries()["ILM"][:, 100] - same["ILM"][:, 100]
-    assert moves[4] == 0 and moves[3] < moves[2] < moves[1] < -5
+    assert moves[4] == 0 and moves[3] < moves[2] < moves[1] < -4
     user.press("Ctrl+Z")
     assert sorted(on_disk(user).labels) == [3, 4]
     user.press("1", ".")

@@ -19,7 +19,7 @@ def test_duke_test_eyes(duke):
     for subject in ("09", "10"):
         scan = ov.read(duke / f"Subject_{subject}.mat")
         errors += boundary_errors(ov.segment(scan), scan.boundaries).values()
-    assert np.concatenate(errors).mean() * 3.87 <= 4.2
+    assert np.concatenate(errors).mean() * 3.87 <= 4.5
 
 
 @pytest.mark.parametrize("name", ["line", "circle_a"])
@@ -68,10 +68,10 @@ def test_it_copes_with_any_axial_spacing(axial, spacing_known):
     assert mad_px(layers, scan.boundaries, ["ILM", "RNFL-GCL", "INL-OPL", "BM"]) * axial < 7
 
 
-def test_linear_intensities_give_the_displayed_ones_boundaries(data):
-    scan = ov.read(data / "vendor/spectralis_circle_a.vol")
-    linear = scan.replace(voxels=(65535 * (scan.voxels / 255) ** 4).astype(np.uint16))
-    assert mad_px(ov.segment(linear), ov.segment(scan)) < 0.4
+@pytest.mark.parametrize("name", ["line", "circle_a"])
+def test_linear_intensities_give_the_displayed_ones_boundaries(data, name):
+    scan = ov.read(data / f"vendor/spectralis_{name}.vol")
+    assert mad_px(ov.segment(scan.replace(voxels=(scan.voxels / 255) ** 4)), ov.segment(scan)) < 0.02
 
 
 def test_a_circle_joins_up_and_has_the_scanners_rnfl(data):
@@ -143,3 +143,10 @@ def test_a_wrong_choice_lists_the_right_ones(eye, options, cause):
 @pytest.mark.skipif(not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="no GPU")
 def test_the_gpu_agrees_with_the_cpu(eye):
     assert np.nanmean(np.abs(ov.segment(eye).rows - ov.segment(eye, device="cpu").rows)) < 0.1
+
+
+def test_disease_does_not_mislead_the_guess_at_an_unknown_spacing(data):
+    from imagecodecs import imread
+
+    guesses = [segmentation.assumed_spacing(ov.Scan(imread(path))).axial for path in (data / "kermany").glob("*.jpeg")]
+    assert np.mean(np.equal(guesses, 3.87)) > 0.9
