@@ -138,6 +138,7 @@ def _in_own_pixels(
     odds = uniform_filter1d(odds.clip(-6, 6), 3)
     odds[1:] = np.minimum(odds[1:], odds[1:].mean(0) + 3)  # in the disc the layers under the ILM end together
     present = grey_opening(odds, (1, 7)) > _ABSENT_BELOW  # a speck is no retina
+    present &= ((odds > 1).mean(0) > 0.6).mean() > 0.05  # nor is an edge, in a picture that nowhere has most layers
     tops = np.pad(band.tops(length), (wide, wide * rows.shape[1]), "edge")[: wide * rows.shape[1]]
     rows = np.where(present, rows + tops.reshape(-1, wide).mean(1), np.nan)
     places = (((np.arange(width) + 0.5) * length / width) / wide + 0.5).clip(0, rows.shape[1] - 1.001)
