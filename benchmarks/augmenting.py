@@ -9,7 +9,7 @@ from octviewer import phantom
 from octviewer.augment.fdda import column_shifts
 from octviewer.augment.prlc import Paste, Prlc
 
-COEFFICIENTS, PASTE = (12, 0.4, 0.0005), Paste(0, 3, slice(100, 700), slice(50, 650), -140)
+COEFFICIENTS, PASTE = (12, 0.4, 0.0005), Paste(0, 3, slice(100, 700), slice(50, 650), 170)
 
 
 def fdda_loop(image, rows):

@@ -1,8 +1,10 @@
 """Grey values that mean the same whatever the scanner."""
 
+import itertools
+
 import numpy as np
 
-from octviewer.core.arrays import Floats, Mask, Pixels
+from octviewer.core.arrays import Floats, Pixels
 
 _LINEAR_BELOW = 0.35
 """How far the 95th percentile lies from the 30th to the 99.5th: up to 0.32 in linear scans, from 0.44 in displayed."""
@@ -10,20 +12,17 @@ _LINEAR_BELOW = 0.35
 
 def without_wedges(image: Pixels) -> Pixels:
     """A B-scan with the white padding that registration leaves along its edges made dark."""
-    low, high = float(image.min()), float(image.max())
-    white = image >= high - 0.02 * (high - low)
-    if white[[0, -1]].any():
-        image = np.where(_from_the_ends(white), image.min(), image)
-    if white[:, [0, -1]].mean(0).max() > 0.2:  # less may be a bright layer that reaches the side
-        image = np.where(_from_the_ends(white.T).T, image.min(), image)
+    low, high = image.min(), image.max()
+    white = image >= float(high) - 0.02 * (float(high) - float(low))
+    sides = white[:, [0, -1]].mean(0) > 0.2  # less may be a bright layer that reaches the side
+    if not (white[[0, -1]].any() or sides.any()):
+        return image
+    image = image.copy()
+    edges = [(image, white), (image[::-1], white[::-1]), (image.T, white.T), (image.T[::-1], white.T[::-1])]
+    for pixels, padded in itertools.compress(edges, (True, True, *sides)):
+        reach = int(np.append(padded.any(1), False).argmin())
+        pixels[:reach][np.logical_and.accumulate(padded[:reach])] = low
     return image
-
-
-def _from_the_ends(mask: Mask) -> Mask:
-    """The runs that begin in the first or the last row."""
-    rows = np.arange(len(mask), dtype=np.int32)[:, None]
-    first, last = (np.where(mask.all(0), len(mask), end.argmin(0)).astype(np.int32) for end in (mask, mask[::-1]))
-    return np.asarray((rows < first) | (rows >= len(mask) - last))
 
 
 def normalised(image: Pixels) -> Floats:

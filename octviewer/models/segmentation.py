@@ -77,11 +77,8 @@ def assumed_spacing(scan: Scan, model: Model = None, device: str | None = None) 
     def tried(spacing: Spacing) -> tuple[float, float]:
         """How unsure the network is, in its own pixels, and the axial spacing that would make the retina normal."""
         layers = segmenter.layers(images, spacing, False)
-        spread = (
-            np.array([each.uncertainty for each in layers])
-            * working_size(segmenter.card, (depth, width), spacing)[0]
-            / depth
-        )
+        scale = working_size(segmenter.card, (depth, width), spacing)[0] / depth
+        spread = scale * np.array([each.uncertainty for each in layers])
         thickness = np.array([each.rows[-1] - each.rows[0] for each in layers])
         thickness = thickness[thickness > 8]
         thin = np.percentile(thickness, 15) if thickness.size > width / 4 else _THIN_RETINA_UM * depth / 2000

@@ -57,7 +57,7 @@ class Segmenter:
         answers = self._answers([band.cut(frame) for band, frame in zip(bands, frames, strict=True)], circle)
         results = []
         for frame, band, answer in zip(frames, bands, answers, strict=True):
-            if _cut_off(answer[0][2]) and band != Band.whole(frame):
+            if _cut_off(answer[0], band.height) and band != Band.whole(frame):
                 band = Band.whole(frame)
                 (answer,) = self._answers([band.cut(frame)], circle)
             results.append(_in_own_pixels(*answer, band, size, shape, self._cell))
@@ -125,9 +125,12 @@ def _steadied(rows: Floats, spread: Floats, odds: Floats) -> Floats:
     return np.asarray(solveh_banded(bands.reshape(3, -1), (weights * rows).ravel(), lower=True)).reshape(rows.shape)
 
 
-def _cut_off(odds: Floats) -> bool:
-    """Whether the band has the middle of the retina somewhere without its top or bottom."""
-    return bool(((odds[len(odds) // 2] > 2) & (odds[[0, -1]] < 0).any(0)).sum() > 2)
+def _cut_off(values: Floats, height: int) -> bool:
+    """Whether somewhere the retina nears an edge of the band, and its first or last boundary is missing there."""
+    rows, _, odds = values
+    sure = odds[1:-1] > 2
+    near_top, near_bottom = ((sure & near).any(0) for near in (rows[1:-1] < 32, rows[1:-1] > height - 32))
+    return bool(((near_top & (odds[0] < 0)) | (near_bottom & (odds[-1] < 0))).sum() > 2)
 
 
 def _in_own_pixels(

@@ -75,7 +75,7 @@ def _cam_and_gradient(members: list[CubeNet], cubes: Tensor, sign: int) -> tuple
         at_features, at_prepared = torch.autograd.grad(sign * member.classify(features).sum(), (features, prepared))
         cams.append((at_features.mean((2, 3, 4), keepdim=True) * features.detach()).sum(1).relu())
         gradients.append(at_prepared)
-    (gradient,) = torch.autograd.grad(prepared, cubes, torch.stack(gradients).sum(0))
+    (gradient,) = torch.autograd.grad((prepared * torch.stack(gradients).sum(0)).sum(), cubes)
     return members[0].placed(torch.stack(cams).mean(0), cubes), gradient
 
 
