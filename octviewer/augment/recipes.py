@@ -78,8 +78,8 @@ class Recipe:
 
 def ranges(name: str) -> dict[str, tuple[float, float]]:
     """An augmentation's settings, each with the least and the most that it may be."""
-    made = AUGMENTATIONS[name]()
-    fields = dataclasses.fields(made) if dataclasses.is_dataclass(made) else ()
+    made: Any = AUGMENTATIONS[name]()
+    fields = dataclasses.fields(made) if hasattr(made, "__dataclass_fields__") else ()
     return {each.name: each.metadata["range"] for each in fields if "range" in each.metadata}
 
 

@@ -37,4 +37,4 @@ def _through(points: Floats, width: int) -> Floats:
     across, down = CubicSpline(np.arange(len(points)), points, bc_type="natural")(
         np.linspace(0, len(points) - 1, 4 * width)
     ).T
-    return np.interp(np.arange(1, width + 1), np.maximum.accumulate(across), down)
+    return np.asarray(np.interp(np.arange(1, width + 1), np.maximum.accumulate(across), down))
