@@ -88,9 +88,9 @@ user = User()
 user.drop(sys.argv[1])
 user.press("Ctrl+2")
 do = user.document.history.do
-def announce_and_do(bscan, label):
-    print(label.rows.tobytes().hex(), flush=True)
-    do(bscan, label)
+def announce_and_do(what, labels):
+    print(labels[3].rows.tobytes().hex(), flush=True)
+    do(what, labels)
 user.document.history.do = announce_and_do
 for turn in itertools.count():
     user.drag("ILM", 60 + turn % 250, -3)

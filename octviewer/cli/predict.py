@@ -54,13 +54,13 @@ def predict(
 
     refuse_existing(out, maps)
     assumed = None if prevalence is None else share(prevalence, "prevalence")
-    pseudonyms, name = Pseudonyms(), load_model(model, device).name
+    pseudonyms, loaded = Pseudonyms(), load_model(model, device)
     columns = ["scan", *["file"] * names, "eye", "verdict", "probability", "low", "high", "prevalence"]
     rows: list[dict[str, object]] = []
 
     def predict_one(path: Path) -> None:
         rows.append(row := dict.fromkeys([*columns, "likelihood_ratio", "evidence_for", "reason", "model"]))
-        row |= {"model": name} | ({"file": path.name} if names else {})
+        row |= {"model": loaded.name} | ({"file": path.name} if names else {})
         try:
             scan = read(path, series=series, axes=axes)
             row |= {"scan": pseudonyms.of_scan(scan), "eye": scan.eye}
@@ -93,5 +93,5 @@ def predict(
         write_atomically(out, csv_text(rows).encode())
     else:
         click.echo(csv_text(rows), nl=False)
-    click.echo(RESEARCH_USE, err=True)
+    click.echo("\n".join([RESEARCH_USE, "The model's limits:", *loaded.card.limits]), err=True)
     sys.exit(code)

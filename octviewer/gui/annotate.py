@@ -82,6 +82,7 @@ class Annotate:
     def _adjudicate(self) -> None:
         self._actions["other_graders"].setChecked(True)
         self._session.adjudicate()
+        self._actions["annotate"].trigger()
 
     def _ask_boundary(self, document: Document) -> None:
         question = f"Choose a boundary, or type a name for one of your own that lies under {self._editor.selected}."

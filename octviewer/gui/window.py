@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QStackedWidget, QToolBar
 
 from octviewer.core.case import Status
 from octviewer.gui import dialogs
@@ -52,6 +52,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.synthetic, self.facts, self.device = label("SYNTHETIC", "badge"), label(), label(style="muted")
         self.addToolBar(self._toolbar())
+        self.status.addPermanentWidget(self.synthetic)
         self.side.hide()
         self.synthetic.hide()
         for name in ("review", "drag", "boundaries", "evidence", "thickness", "ahead"):
@@ -102,7 +103,10 @@ class Window(QMainWindow):
         for name in ("undo", "redo"):
             bar.addWidget(button(self.commands[name]))
         bar.addWidget(button(self.commands["worst"], text=True))
-        bar.addWidget(boxed(row(None, self.synthetic, self.facts, self.device, spacing=12), margins=(0, 0, 6, 0)))
+        facts = boxed(row(None, self.facts, self.device, spacing=12), margins=(0, 0, 6, 0))
+        facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # cut short, and never dropped
+        facts.setMinimumWidth(1)
+        bar.addWidget(facts)
         return bar
 
     def _connect(self) -> None:

@@ -39,6 +39,7 @@ def from_arrays(
     fields: dict[str, Any] = {}
     if name == "images" and {"rows", "names"} <= shapes.keys():
         fields["boundaries"] = Boundaries(load("names"), load("rows"))
+        fields["gradings"] = {"The file": fields["boundaries"]} if fields["boundaries"] else None
     if name == "images" and "scan_facts" in shapes:
         fields |= json.loads(str(load("scan_facts")))
         fields["fluid"] = load("fluid") if "fluid" in shapes else None

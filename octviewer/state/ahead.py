@@ -5,6 +5,7 @@ import getpass
 from functools import partial
 from pathlib import Path
 
+from octviewer.core.case import Case
 from octviewer.core.errors import ModelError, OctviewerError
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import CaseStore
@@ -15,6 +16,11 @@ from octviewer.state.worker import Worker
 from octviewer.state.worklist import Worklist
 
 AHEAD = "Segmenting ahead"
+
+
+def awaits_segmenting(case: Case) -> bool:
+    """A file that brings a grading is left alone, since a prediction would take its place in view and in exports."""
+    return not (case.predictions or case.scan.gradings)
 
 
 class Ahead:
@@ -67,7 +73,7 @@ class Ahead:
                 continue
             try:
                 store = CaseStore(read(path, axes=self._axes))
-                if not (case := store.load(self._grader)).predictions:  # it may have one in the user's own folder
+                if awaits_segmenting(case := store.load(self._grader)):
                     self._worker.call(
                         "octviewer.models.segmentation:segment_file", path, self.model, None, None, self._axes
                     )

@@ -17,7 +17,7 @@ from octviewer.io.progress import Progress
 from octviewer.io.readers import read, scans_in
 from octviewer.io.site import load_site, save_site, share
 from octviewer.measures.agreement import middle
-from octviewer.state.ahead import AHEAD, Ahead
+from octviewer.state.ahead import AHEAD, Ahead, awaits_segmenting
 from octviewer.state.autosave import Autosave
 from octviewer.state.document import Document
 from octviewer.state.finding import find
@@ -97,7 +97,7 @@ class Session:
     def segment_ahead(self, on: bool) -> None:
         """Whether to segment the listed scans that have no prediction, beginning with the open one."""
         self.ahead.segmenting = on
-        if on and len(self.worklist) > 1 and self.document and not self.document.case.predictions:
+        if on and len(self.worklist) > 1 and self.document and awaits_segmenting(self.document.case):
             self.segment()
         self.ahead.look_from(self.open_path)
 

@@ -132,3 +132,11 @@ def test_the_work_is_kept_when_its_share_vanishes(annotator, eye_file, home):
     annotator.wait(lambda: str(home) in annotator.message)
     gone.rename(eye_file.parent)
     assert list(ov.open_case(scan).labels) == [3]
+
+
+def test_labels_that_came_in_a_file_are_not_segmented_over(user, eye_file, twice_graded):
+    user.drop(eye_file, twice_graded)
+    user.press("Ctrl+2")
+    user.wait(lambda: not user.session.ahead.jobs.running)
+    user.settle()
+    assert not list(eye_file.parent.glob("*.octcase"))

@@ -44,7 +44,7 @@ def test_a_disc_cube_gets_its_result_unasked_and_the_site_can_set_its_prevalence
     user.focus()
     user.press("B")
     shown = coloured(user.window.side.en_face)
-    user.press("Ctrl+2")
+    user.press("Ctrl+2", "M")
     assert not verdict.isVisible() and coloured(user.window.side.en_face) < shown / 2
 
 

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from octviewer.core.arrays import Indices
+from octviewer.core.errors import ModelError
 from octviewer.measures.diagnostic import auroc
 from octviewer.models.device import mixed_precision
 from octviewer.models.glaucoma.augmentation import deformed, moved, shaded, spliced
@@ -34,9 +35,15 @@ def descend(
         for indices in torch.randperm(count).tensor_split(batches):
             optimiser.zero_grad()
             torch.autograd.backward(loss := loss_of(indices))
+            gradients = [each.grad for each in network.parameters() if each.grad is not None]
+            if not nn.utils.get_total_norm(gradients).isfinite():  # 16-bit arithmetic does this now and then
+                optimiser.zero_grad()
+            else:
+                losses.append(loss.item())
             optimiser.step()
             schedule.step()
-            losses.append(loss.item())
+        if len(losses) < batches / 2:
+            raise ModelError("Training broke down: most steps gave no finite gradient.")
         network.eval()
         yield float(np.mean(losses))
 
