@@ -17,9 +17,10 @@ def measure(app):
     app.processEvents()
     start = time.perf_counter()
     window.session.open([cube])
-    while not (view := window.review.evidence.volume):
+    while not (window.session.document and window.session.document.picture):
         app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     app.processEvents()
+    view = window.review.evidence.volume
     seconds = time.perf_counter() - start
     view.setFixedSize(512, 512)
     probe = Probe(view)

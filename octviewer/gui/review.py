@@ -1,20 +1,23 @@
 """What Review adds around the B-scan: the glaucoma result above it, and the cube beside it."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from octviewer.core.glaucoma import GlaucomaResult
 from octviewer.gui import dialogs
-from octviewer.gui.evidence_pane import EvidencePane
 from octviewer.gui.stage import Stage
-from octviewer.gui.verdict import VerdictBand
 from octviewer.gui.widgets import column, row
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook, Finding, worth_assessing
 from octviewer.state.session import ASSESSING, Session
+
+if TYPE_CHECKING:
+    from octviewer.gui.evidence_pane import EvidencePane
+    from octviewer.gui.verdict import VerdictBand
 
 
 class Review(QWidget):
@@ -22,12 +25,26 @@ class Review(QWidget):
         super().__init__()
         self._actions, self._session, self._stage, self._look = actions, session, stage, look
         self._active = True
-        self.verdict, self.evidence = VerdictBand(actions), EvidencePane(actions, look)
-        views = row(stage, self.evidence, spacing=1)
-        views.setStretch(0, 1)
-        views.setStretch(1, 1)
-        self.setLayout(layout := column(self.verdict, views, spacing=0))
-        layout.setStretch(1, 1)
+        self._views = row(stage, spacing=1)
+        self.setLayout(layout := column(self._views, spacing=0))
+        self._column, self._built = layout, False
+
+    @cached_property
+    def verdict(self) -> "VerdictBand":
+        """Built, like the evidence, for the first answer, so that other scans open sooner."""
+        from octviewer.gui.verdict import VerdictBand
+
+        self._column.insertWidget(0, band := VerdictBand(self._actions))
+        self._column.setStretch(1, 1)
+        return band
+
+    @cached_property
+    def evidence(self) -> "EvidencePane":
+        from octviewer.gui.evidence_pane import EvidencePane
+
+        self._views.addWidget(pane := EvidencePane(self._actions, self._look), 1)
+        self._views.setStretch(0, 1)
+        return pane
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {
@@ -37,9 +54,9 @@ class Review(QWidget):
             ),
             "limits": lambda: dialogs.show_limits(self, self._result),
             "evidence": self._arrange,
-            "from_top": partial(self.evidence.turn_to, 0, 90, 1.2),
-            "from_side": partial(self.evidence.turn_to, 0, 0, 1.2),
-            "oblique": self.evidence.turn_to,
+            "from_top": lambda: self.evidence.turn_to(0, 90, 1.2),
+            "from_side": lambda: self.evidence.turn_to(0, 0, 1.2),
+            "oblique": lambda: self.evidence.turn_to(),
             "picture": lambda: dialogs.save_picture(self.evidence.views, "evidence.png", self._session),
         }
 
@@ -76,7 +93,9 @@ class Review(QWidget):
     def _arrange(self) -> None:
         answer = self._session.document.glaucoma if self._active and self._session.document else None
         shown = isinstance(answer, Finding) and self._actions["evidence"].isChecked()
-        self.verdict.setVisible(answer is not None)
-        self.evidence.setVisible(shown)
+        self._built |= answer is not None
+        if self._built:
+            self.verdict.setVisible(answer is not None)
+            self.evidence.setVisible(shown)
         self._stage.make_room(shown)
         self._look.set("shown", shown)

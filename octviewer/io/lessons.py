@@ -4,16 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from octviewer.augment.recipes import Recipe
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import leaving
 from octviewer.io.readers import read
+
+if TYPE_CHECKING:
+    from octviewer.augment.recipes import Recipe
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Retraining:
 
     paths: tuple[Path, ...]
     out: Path
-    recipe: Recipe
+    recipe: "Recipe"
     start: str | None = None
     steps: int = 500
     grader: str | None = None

@@ -1,10 +1,7 @@
 """What a site has chosen. The window, the command line and Python all heed it."""
 
-import tomllib
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-
-import tomli_w
 
 from octviewer.core.errors import OctviewerError
 from octviewer.core.folders import user_folder
@@ -40,6 +37,8 @@ def site_file() -> Path:
 def load_site() -> Site:
     if not (path := site_file()).exists():
         return Site()
+    import tomllib  # the window starts without waiting for it
+
     try:
         values = {name.lower(): value for name, value in tomllib.loads(path.read_text("utf-8-sig")).items()}
         if unknown := values.keys() - {field.name for field in fields(Site)}:
@@ -52,6 +51,8 @@ def load_site() -> Site:
 
 
 def save_site(site: Site) -> None:
+    import tomli_w
+
     chosen = {name: value for name, value in asdict(site).items() if value is not None}
     try:
         write_atomically(site_file(), tomli_w.dumps(chosen).encode())

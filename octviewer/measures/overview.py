@@ -16,7 +16,7 @@ def en_face(voxels: Pixels) -> Floats:
 def retina_rows(voxels: Pixels) -> tuple[float, float]:
     """The rows between which the bright tissue lies, judged from a few B-scans."""
     depth = voxels.shape[1]
-    chosen = np.unique(np.linspace(0, len(voxels) - 1, 7).astype(int))
+    chosen = set(np.linspace(0, len(voxels) - 1, 7).astype(int).tolist())
     bright = sum(((normalised(voxels[bscan, :, ::4]) > 0.55).sum(1) for bscan in chosen), np.zeros(depth))
     if not bright.any():
         return 0, depth

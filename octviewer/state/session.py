@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from psygnal import Signal
 
-from octviewer.augment.recipes import Recipe
 from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
@@ -26,6 +26,9 @@ from octviewer.state.retraining import Retrainer
 from octviewer.state.segmenting import Segmenting
 from octviewer.state.worker import Worker
 from octviewer.state.worklist import Worklist
+
+if TYPE_CHECKING:
+    from octviewer.augment.recipes import Recipe
 
 OPENING, SEGMENTING, ASSESSING, EXPORTING = "Opening", "Segmenting", "Predicting glaucoma", "Exporting"
 ADJUDICATED = "Adjudicated"
@@ -122,7 +125,7 @@ class Session:
         except OctviewerError as error:
             self.failed.emit(error)
 
-    def retrain(self, out: Path, recipe: Recipe, start: str | None, steps: int, distinct: bool) -> None:
+    def retrain(self, out: Path, recipe: "Recipe", start: str | None, steps: int, distinct: bool) -> None:
         if self.document:
             self.autosave.flush()
             paths, grader = tuple(self.worklist.shown), self.document.store.grader

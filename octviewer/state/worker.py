@@ -1,16 +1,17 @@
 """The process that runs models, so that the window never loads torch and survives whatever a GPU does."""
 
-import multiprocessing
 import os
 import pkgutil
 import signal
 import threading
 from collections.abc import Iterator
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from octviewer.core.errors import ModelError, OctviewerError
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
 
 _NEXT = "the next item"
 
@@ -61,6 +62,8 @@ class Worker:
             process.join()
 
     def _start(self) -> None:
+        import multiprocessing  # the window starts without waiting for it
+
         context = multiprocessing.get_context("spawn")  # a fork of a process with threads or CUDA is unsafe
         self._pipe, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs,), name="octviewer models", daemon=True)
@@ -69,7 +72,7 @@ class Worker:
         self.process = process
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # the window comes first

@@ -71,7 +71,7 @@ class Strip(QWidget):
     def _restate(self, bscan: int) -> None:
         label, self._cells = self._document.case.label(bscan), None
         self.statuses[bscan], self._noted[bscan] = label.status, bool(label.note)
-        self._doubts[bscan] = self._document.case.doubtful(bscan).any(0).mean()
+        self._doubts[bscan] = self._document.case.doubtful(bscan).any(0).mean() if label.model else 0
         self.update()
 
     def _drawn_cells(self) -> QPixmap:

@@ -25,6 +25,7 @@ class ThicknessView(EnFaceView):
         self.layer: tuple[str, str] | None = None
         self._values: Rows = np.zeros((0, 0), np.float32)
         self._stale: set[int] = set()
+        self._drawn: tuple[QImage, str] | None = None
         editor.changed.connect(self.redraw)
 
     def show_document(self, document: Document) -> None:
@@ -40,6 +41,7 @@ class ThicknessView(EnFaceView):
         layer = (selected, names[names.index(selected) + 1]) if selected in names[:-1] else (names[0], names[-1])
         for bscan in self._stale if layer == self.layer else range(len(self._values)):
             self._values[bscan] = np.diff(self._document.case.label(bscan).aligned(layer), axis=0)[0]
+            self._drawn = None
         self.layer, self._stale = layer, set()
         return self._values if np.isfinite(self._values).any() else None
 
@@ -47,15 +49,18 @@ class ThicknessView(EnFaceView):
         if (values := self.thickness()) is None or self.layer is None:
             super().paint_under_line(painter)
             return
+        self._drawn = self._drawn or self._draw(values, self.layer)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # a spike stays on its own B-scan
+        self.cover(painter, self._drawn[0])
+        draw_legend(painter, self._drawn[1], _COLOURS)
+
+    def _draw(self, values: Rows, layer: tuple[str, str]) -> tuple[QImage, str]:
         axial, known = self._document.scan.spacing.axial, np.isfinite(values)
         top = max(1.2 * float(np.percentile(values[known][::7], 99)), 1)
         table = np.column_stack([_COLOURS, np.full(256, 255, np.uint8)]).view(np.uint32)[:, 0]
         pixels = table.take((np.where(known, values, 0) * (255 / top)).clip(0, 255).astype(np.uint8)) * known
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # a spike stays on its own B-scan
-        self.cover(painter, QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888))
-        draw_legend(
-            painter, f"{layer_name(*self.layer)}, 0 to {top * (axial or 1):.0f} {'µm' if axial else 'px'}", _COLOURS
-        )
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888_Premultiplied)
+        return image.copy(), f"{layer_name(*layer)}, 0 to {top * (axial or 1):.0f} {'µm' if axial else 'px'}"
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

@@ -46,7 +46,7 @@ PRESETS = {
         sizes={"blocks": [1, 1, 2, 2, 2], "growth": [4, 8, 12, 16, 16], "squeeze": 32},
         epochs=20,
         batch=8,
-        rate=2e-3,
+        rate=5e-4,
         elastic=0.04,
         keep="best",
     ),
