@@ -38,7 +38,9 @@ class _Split(CubeNet):
         return features
 
     def classify(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.after(features)
+        # On a CPU, 16-bit 3D convolutions over a few voxels give wrong gradients, at times NaN (seen in torch 2.13).
+        with torch.autocast("cpu", enabled=False):
+            logits: Tensor = self.after(features.float())
         return logits
 
 
