@@ -19,7 +19,7 @@ def load_recipe(source: str | Path) -> Recipe:
         return presets()[str(source)]
     try:
         contents = _lower(tomllib.loads(Path(source).read_text("utf-8-sig")))
-        if contents.pop("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        if float(str(contents.pop("format_version", FORMAT_VERSION))) > FORMAT_VERSION:
             raise OctviewerError("It was written by a newer octviewer.")
         if list(contents) != ["step"] or not isinstance(contents["step"], list):
             raise OctviewerError("It must hold one [[step]] or more, and nothing else.")
