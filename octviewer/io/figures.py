@@ -83,6 +83,5 @@ def save_curves(
     right.set(title="Calibration", xlabel="Predicted probability", ylabel="Share with glaucoma")
     for panel in (left, right):
         panel.plot(*np.array([[0, 1], [0, 1]]), ":", color="grey")
-        panel.set_aspect("equal")
         panel.legend(loc="lower right", frameon=False)
     figure.savefig(path, dpi=130)
