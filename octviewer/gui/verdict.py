@@ -25,7 +25,7 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.result: GlaucomaResult | None = None
-        self.setFixedSize(170, 40)
+        self.setFixedSize(140, 40)
         self.setToolTip("The dot is the probability, the bar its spread over the networks, and the tick the threshold")
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -71,6 +71,6 @@ class VerdictBand(QFrame):
         self.figures.setText(str(answer))
         if result:
             low, high = map(percent, result.spread)
-            self.figures.setText(f"Probability {percent(result.probability)}, spread {low} to {high}")
-            self.basis.setText(f"If {100 * result.prevalence:.2g} % of the people scanned have glaucoma")
+            self.figures.setText(f"Probability {percent(result.probability)} ({low} to {high})")
+            self.basis.setText(f"At a prevalence of {100 * result.prevalence:.2g} %")
         self._gauge.update()

@@ -40,7 +40,7 @@ def test_a_disc_cube_gets_its_result_unasked_and_the_site_can_set_its_prevalence
     user.click_action("prevalence")
     user.answer("2")
     user.settle()
-    assert "If 2 %" in verdict.basis.text() and ov.predict_glaucoma(disc).prevalence == 0.02
+    assert "prevalence of 2 %" in verdict.basis.text() and ov.predict_glaucoma(disc).prevalence == 0.02
     user.focus()
     user.press("B")
     shown = coloured(user.window.side.en_face)
