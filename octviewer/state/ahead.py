@@ -30,6 +30,8 @@ class Ahead:
         self._worklist, self._worker, self.model, self._axes = worklist, worker, model, axes
         self.jobs, self.segmenting = Jobs(post), False
         self._grader = ""
+        self._seen: set[Path] = set()
+        """Scans that were read and need no segmenting, so that beginning again does not read them again."""
         self._next: tuple[Path, tuple[int, int], Scan] | None = None
 
     def survey(self, grader: str | None) -> None:
@@ -41,7 +43,8 @@ class Ahead:
         """Begin again, with the scans that follow the open one."""
         self.jobs.cancel(AHEAD)
         if path and (coming := self._worklist.after(path)):
-            self.jobs.start("Preloading", self._preloading(coming[0]))
+            if not self.preloaded(coming[0]):
+                self.jobs.start("Preloading", self._preloading(coming[0]))
             if self.segmenting:
                 self.jobs.start(AHEAD, self._segmenting(coming))
 
@@ -68,8 +71,9 @@ class Ahead:
     def _segmenting(self, paths: list[Path]) -> Steps:
         for path in paths:
             yield 0, 0  # a chance to be cancelled
-            known = self._worklist.progress(path)
-            if known.doubt is not None or known.unreadable or read_progress(path, self._grader).doubt is not None:
+            if path in self._seen or self._worklist.progress(path).doubt is not None:
+                continue
+            if read_progress(path, self._grader).doubt is not None:
                 continue
             try:
                 store = CaseStore(read(path, axes=self._axes))
@@ -83,6 +87,7 @@ class Ahead:
                 continue
             except OctviewerError:
                 progress = Progress(unreadable=True)
+            self._seen.add(path)
             yield partial(self._worklist.learn, {path: progress})
 
 

@@ -134,9 +134,14 @@ def test_the_work_is_kept_when_its_share_vanishes(annotator, eye_file, home):
     assert list(ov.open_case(scan).labels) == [3]
 
 
-def test_labels_that_came_in_a_file_are_not_segmented_over(user, eye_file, twice_graded):
+def test_labels_that_came_in_a_file_are_not_segmented_over(user, eye_file, twice_graded, monkeypatch):
     user.drop(eye_file, twice_graded)
     user.press("Ctrl+2")
     user.wait(lambda: not user.session.ahead.jobs.running)
     user.settle()
     assert not list(eye_file.parent.glob("*.octcase"))
+    reads = []
+    monkeypatch.setattr("octviewer.state.ahead.read", lambda path, axes: reads.append(path))
+    user.press("Ctrl+1", "Ctrl+2")
+    user.wait(lambda: not user.session.ahead.jobs.running)
+    assert not reads
