@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from octviewer.augment import AUGMENTATIONS, setting
-from octviewer.augment.layers import bridged, down_columns, warp, waves
+from octviewer.augment.layers import bridged, down_columns, stacked, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.texture import below, quick_grain
 
@@ -48,7 +48,7 @@ class Thickness:
         thickness = np.diff(old, axis=0) * draw.factors
         if draw.added_rnfl_px is not None:
             thickness[0] += draw.added_rnfl_px
-        new = np.vstack([old[-1] - thickness[::-1].cumsum(0)[::-1], old[-1]]).astype(np.float32)
+        new = stacked(old[-1], thickness)
         image = warp(image, old, new)
         if draw.added_rnfl_px is not None:  # stretched speckle would give the RNFL away, so it is painted afresh
             rng, depth = np.random.default_rng(draw.seed), len(image)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from octviewer.augment import AUGMENTATIONS, setting
-from octviewer.augment.layers import bridged, warp, waves
+from octviewer.augment.layers import bridged, stacked, warp, waves
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.texture import below, quick_grain
 
@@ -51,7 +51,7 @@ class Disc:
         )
         thickness[1:-2] -= lost
         thickness[0] += (lost.sum(0) + nerve.rim_px * np.exp(-((nerve.beyond_px.clip(0) / 70) ** 2))).clip(0)
-        new = np.vstack([old[-1] - thickness[::-1].cumsum(0)[::-1], old[-1]]).astype(np.float32)
+        new = stacked(old[-1], thickness)
         image = warp(image, old, new)
         rim, new[0] = new[0].copy(), new[0] + nerve.cup * nerve.cup_px
 

@@ -8,6 +8,7 @@ from scipy.ndimage import affine_transform, uniform_filter
 
 from octviewer.augment import AUGMENTATIONS, Moving, setting
 from octviewer.augment.fdda import fdda
+from octviewer.augment.layers import at_rows
 from octviewer.core.arrays import Floats, Pixels, Rows
 from octviewer.core.boundaries import in_order
 from octviewer.core.intensity import normalised
@@ -37,9 +38,7 @@ class Stretch(Moving):
     def apply(self, image: Pixels, rows: Rows, parameters: tuple[float, float]) -> tuple[Pixels, Rows]:
         scale, middle = parameters
         source = (np.arange(len(image)) - middle) / scale + middle
-        row, share = np.floor(source).astype(int), (source % 1).astype(np.float32)[:, None]
-        upper, lower = (np.pad(image, ((1, 1), (0, 0)))[(row + step).clip(0, len(image) + 1)] for step in (1, 2))
-        return upper * (1 - share) + lower * share, (rows - middle) * scale + middle
+        return at_rows(image, source), (rows - middle) * scale + middle
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,11 @@ def bridged(rows: Rows) -> Rows:
     return in_order((np.transpose(shares) @ filled).astype(np.float32))
 
 
+def stacked(floor: Rows, thickness: Floats) -> Rows:
+    """The boundaries of (layer, A-scan) thicknesses that lie on the last boundary, `floor`."""
+    return np.vstack([floor - thickness[::-1].cumsum(0)[::-1], floor]).astype(np.float32)
+
+
 def waves(rng: np.random.Generator, count: int, width: int, periods: tuple[float, float]) -> Floats:
     """(count, width) smooth curves within -1 to 1."""
     period, phase = rng.uniform(*periods, (3, count, 1)), rng.uniform(0, 2 * np.pi, (3, count, 1))
@@ -30,6 +35,14 @@ def down_columns(knots: Floats, values: Floats, depth: int) -> Floats:
     values = np.vstack([values[0], values, values[-1]]).T
     columns: Floats = np.interp(starts + np.arange(depth), (starts + knots).ravel(), values.ravel())
     return np.ascontiguousarray(columns.T, np.float32)
+
+
+def at_rows(image: Floats, source: Floats) -> Floats:
+    """(..., source, A-scan): the image between its rows, and zero beyond them."""
+    row, share = np.floor(source).astype(int), (source % 1).astype(np.float32)[:, None]
+    padded = np.pad(image, [(0, 0)] * (image.ndim - 2) + [(1, 1), (0, 0)])
+    upper, lower = (padded[..., (row + step).clip(0, image.shape[-2] + 1), :] for step in (1, 2))
+    return np.asarray(upper + share * (lower - upper))
 
 
 def warp(image: Pixels, old: Rows, new: Rows) -> Floats:

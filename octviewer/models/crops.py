@@ -9,7 +9,7 @@ from octviewer.augment.anatomy import Reflectivity, Thickness, Vessels
 from octviewer.augment.appearance import Blur, Contrast, Speckle
 from octviewer.augment.disc import Disc
 from octviewer.augment.fdda import Fdda
-from octviewer.augment.layers import bridged, warp
+from octviewer.augment.layers import at_rows, bridged, warp
 from octviewer.augment.lesions import Lesions
 from octviewer.augment.prlc import Prlc
 from octviewer.core.arrays import Floats, Rows
@@ -93,11 +93,9 @@ def _band(image: Floats, fluid: Floats | None, rows: Rows, rng: np.random.Genera
     rows, scale = rows[:, columns], 1.0 if rng.random() < 0.5 else rng.uniform(0.82, 1.22)
     top = round(np.nanmax(rows) - rng.uniform(0.6, 0.85) * _BAND / scale)
     source = top + np.arange(_BAND, dtype=np.float32) / scale
-    row, share = np.floor(source).astype(int), (source % 1)[:, None]
-    padded = np.zeros((2, depth + 2, WIDTH), np.float32)
-    padded[0, 1:-1], padded[1, 1:-1] = image.take(columns, 1), 0 if fluid is None else fluid.take(columns, 1)
-    upper, lower = (padded[:, (row + offset).clip(0, depth + 1)] for offset in (1, 2))
-    return upper + share * (lower - upper), (rows - top) * scale
+    both = np.zeros((2, depth, WIDTH), np.float32)
+    both[0], both[1] = image.take(columns, 1), 0 if fluid is None else fluid.take(columns, 1)
+    return at_rows(both, source), (rows - top) * scale
 
 
 def _blink(rng: np.random.Generator) -> slice:

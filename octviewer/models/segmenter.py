@@ -47,7 +47,7 @@ class Segmenter:
         """Only a network that trained on bands of the B-scan runs on one, and has its rows steadied."""
 
     def layers(self, images: Sequence[Pixels], spacing: Spacing, circle: bool) -> list[Layers]:
-        """Each B-scan's result depends on that B-scan alone."""
+        """Each B-scan's result depends on that B-scan alone, unless the network reads a stack of them."""
         shape = images[0].shape
         size = working_size(self.card, shape, spacing)
         frames = [resized(normalised(image), size) for image in images]
