@@ -38,9 +38,10 @@ class Augmentation(Protocol):
     def apply(self, image: Pixels, rows: Rows, parameters: Any, /) -> tuple[Pixels, Rows]: ...
 
 
+_BUILT_IN = "fdda prlc geometry anatomy disc lesions cysts appearance"
 AUGMENTATIONS: Registry[Callable[..., Augmentation]] = Registry(
     "augmentation",
-    *(f"{__name__}.{module}" for module in ("fdda", "prlc", "geometry", "anatomy", "disc", "lesions", "appearance")),
+    *(f"{__name__}.{module}" for module in _BUILT_IN.split()),
 )
 
 

@@ -89,7 +89,7 @@ def presets() -> dict[str, Recipe]:
     def paper(curvature: float) -> Recipe:
         return Recipe((*baseline, Step("fdda", 0.5, {"limits": (0.5, curvature)}), Step("prlc", 0.5)))
 
-    eye = {"reflectivity": 0.4, "thickness": 0.75, "lesions": 0.15, "disc": 0.14, "vessels": 0.5}
+    eye = {"reflectivity": 0.4, "thickness": 0.75, "lesions": 0.15, "cysts": 0.15, "disc": 0.14, "vessels": 0.5}
     scanner = {"fdda": 0.55, "prlc": 0.2, "blur": 0.25, "contrast": 0.85, "speckle": 0.55}
     return {
         "duke": paper(0.00068),

@@ -19,7 +19,7 @@ train = click.Group("train", help="Train a model.")
 @click.option("--duke", required=True, type=PATH, help="The folder of Duke DME's Subject_01.mat and so on.")
 @click.option("--tian", type=PATH, help="The folder of Tian's subject01.npz and so on.")
 @click.option("--out", required=True, type=PATH, help="The new model's folder. A stopped run resumes from it.")
-@click.option("--steps", default=16_000, type=click.IntRange(1))
+@click.option("--steps", default=20_000, type=click.IntRange(1))
 @click.option("--seed", default=0, type=click.IntRange(0))
 @click.option(
     "--subject", "subjects", multiple=True, default=list(range(1, 9)), help="A Duke subject. By default, 1 to 8."

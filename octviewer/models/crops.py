@@ -1,12 +1,14 @@
 """Random, augmented crops of graded B-scans: what the boundary network trains on."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from octviewer.augment import augment
 from octviewer.augment.anatomy import Reflectivity, Thickness, Vessels
 from octviewer.augment.appearance import Blur, Contrast, Speckle
+from octviewer.augment.cysts import Cysts
 from octviewer.augment.disc import Disc
 from octviewer.augment.fdda import Fdda
 from octviewer.augment.layers import at_rows, bridged, warp
@@ -24,7 +26,7 @@ _BAND = 320
 _ABSENT = -10_000.0
 
 _LAYERS = ((0.4, Reflectivity()), (0.75, Thickness()))
-_LESIONS, _DISC, _VESSELS = Lesions(), Disc(), ((0.5, Vessels()),)
+_LESIONS, _CYSTS, _DISC, _VESSELS = Lesions(), Cysts(), Disc(), ((0.5, Vessels()),)
 _POSE = Fdda(limits=(0.5, 0.002))
 _SCANNER = ((0.2, Prlc()), (0.25, Blur()), (0.85, Contrast()), (0.55, Speckle()))
 
@@ -73,10 +75,11 @@ def _another_eye(image: Floats, rows: Rows, fluid: Floats, rng: np.random.Genera
     """The rows come without gaps, so that the fluid can follow them, and leave with gaps only in a disc."""
     image, changed = augment(image, rows, _LAYERS, rng)
     fluid, rows = warp(fluid, rows, changed) if fluid.any() else fluid, changed
-    if (lot := rng.random()) < 0.15:
-        lesion = _LESIONS.sample(rng, image, rows)
-        fluid = _LESIONS.move(fluid, rows, lesion)
-        image, rows = _LESIONS.apply(image, rows, lesion)
+    if (lot := rng.random()) < 0.15 or (lot > 0.75 and not fluid.any()):
+        disease: Any = _LESIONS if lot < 0.15 else _CYSTS
+        drawn = disease.sample(rng, image, rows)
+        fluid = disease.move(fluid, rows, drawn)
+        image, rows = disease.apply(image, rows, drawn)
     elif lot < 0.29 and not fluid.any():
         image, rows = _DISC.apply(image, rows, _DISC.sample(rng, image, rows))
     return *augment(image, rows, _VESSELS, rng), fluid

@@ -12,7 +12,7 @@ from octviewer.gui.theme import boundary_colour, colour
 from octviewer.gui.views.image_view import ImageView, grey_image
 from octviewer.gui.views.overlays import draw_boundary, draw_name
 
-_MOVING = ("flip", "stretch", "affine", "fdda", "flatten", "thickness", "lesions", "disc")
+_MOVING = ("flip", "stretch", "affine", "fdda", "flatten", "thickness", "lesions", "cysts", "disc")
 
 
 class DrawView(ImageView):
