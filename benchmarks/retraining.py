@@ -11,16 +11,16 @@ import numpy as np
 
 import octviewer as ov
 from octviewer.augment.recipes import presets
+from octviewer.core.boundaries import DUKE_NAMES
 from octviewer.io.case_store import CaseStore
 from octviewer.io.lessons import Retraining
 from octviewer.io.named_arrays import to_arrays
-from octviewer.io.readers.duke_mat import NAMES
 from octviewer.models.retraining import retrain
 
 
 def tian_eye(path):
     with np.load(path) as arrays:
-        boundaries = ov.Boundaries(NAMES, arrays["boundaries"].swapaxes(0, 1))
+        boundaries = ov.Boundaries(DUKE_NAMES, arrays["boundaries"].swapaxes(0, 1))
         return ov.Scan(arrays["images"], ov.Spacing(3.87, 11), boundaries=boundaries)
 
 

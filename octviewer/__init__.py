@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from octviewer.edit.anchors import correct as correct
     from octviewer.io.case_store import open_case as open_case
     from octviewer.io.exporting import export as export
-    from octviewer.io.readers import read as read
+    from octviewer.io.importing import read_labels as read_labels
+    from octviewer.io.reading import read as read
+    from octviewer.measures.measuring import measure as measure
     from octviewer.models.glaucoma.prediction import predict_glaucoma as predict_glaucoma
     from octviewer.models.glaucoma.saliency import saliency as saliency
     from octviewer.models.segmentation import predict_layers as predict_layers
@@ -36,7 +38,9 @@ _MODULES = {
     "edit.anchors": ["correct"],
     "io.case_store": ["open_case"],
     "io.exporting": ["export"],
-    "io.readers": ["read"],
+    "io.importing": ["read_labels"],
+    "io.reading": ["read"],
+    "measures.measuring": ["measure"],
     "models.glaucoma.prediction": ["predict_glaucoma"],
     "models.glaucoma.saliency": ["saliency"],
     "models.segmentation": ["predict_layers", "segment"],

@@ -64,7 +64,7 @@ class User:
         self.app.processEvents()
         self.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
-    def wait(self, condition, seconds=90):
+    def wait(self, condition, seconds=60):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, "waited in vain"
@@ -73,7 +73,8 @@ class User:
         self.app.processEvents()
 
     def settle(self):
-        self.wait(lambda: not self.session.jobs.running and self.session.autosave.idle)
+        measuring = self.window.review.measuring
+        self.wait(lambda: not self.session.jobs.running and self.session.autosave.idle and measuring.idle)
 
     def drop(self, *paths):
         mime = QMimeData()
@@ -82,6 +83,9 @@ class User:
         self.app.sendEvent(self.window.windowHandle(), QDragEnterEvent(QPointF(600, 300), *details))
         self.app.sendEvent(self.window.windowHandle(), QDropEvent(QPointF(600, 300), *details))
         self.wait(lambda: not self.session.jobs.running)
+
+    def stop_segmenting_unasked(self):
+        self.window.commands["ahead"].trigger()
 
     def open(self, scan, folder):
         np.savez(folder / "scan.npz", **to_arrays(scan))
@@ -145,7 +149,7 @@ class User:
         self.app.processEvents()
 
     def dialog(self):
-        self.wait(self.app.activeModalWidget)
+        self.wait(self.app.activeModalWidget, 20)
         return self.app.activeModalWidget()
 
     def export(self, folder):

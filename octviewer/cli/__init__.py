@@ -4,7 +4,24 @@ import sys
 
 import click
 
-from octviewer.cli import agreement, augment, evaluate, export, info, predict, segment, site, train, view
+from octviewer.cli import (
+    agreement,
+    augment,
+    compare,
+    details,
+    evaluate,
+    export,
+    import_labels,
+    info,
+    measure,
+    predict,
+    reference,
+    report,
+    segment,
+    site,
+    train,
+    view,
+)
 from octviewer.cli.shared import complain
 from octviewer.core.errors import OctviewerError
 
@@ -12,9 +29,15 @@ _COMMANDS = click.Group(
     commands=[
         view.view,
         info.info,
+        details.details,
         segment.segment,
+        import_labels.import_labels,
         export.export,
         agreement.agreement,
+        measure.measure,
+        report.report,
+        compare.compare,
+        reference.reference,
         predict.predict,
         site.site,
         augment.augment,

@@ -1,32 +1,34 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, for_each, refuse_existing, scans_argument, series_option
+from octviewer.cli.shared import PATH, for_each, opening_options, refuse_existing, scans_argument
 from octviewer.core.errors import OctviewerError
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
 
 
 @click.command()
 @scans_argument
 @click.option("--plots", type=PATH, help="A new folder for each scan's Bland-Altman plots.")
-@series_option
-@axes_option
-def agreement(scans: list[Path], plots: Path | None, series: str | None, axes: str | None) -> None:
+@opening_options
+def agreement(scans: list[Path], plots: Path | None, opening: "Opening") -> None:
     """How far each scan's graders agree on the B-scans that they approved, as a table by pseudonym."""
     from octviewer.io.case_store import CaseStore
     from octviewer.io.pseudonyms import Pseudonyms
-    from octviewer.io.readers import read
     from octviewer.io.tables import csv_text
     from octviewer.measures.agreement import pairs
 
     refuse_existing(plots)
     pseudonyms, rows = Pseudonyms(), list[dict[str, object]]()
 
-    def compare(path: Path) -> None:
-        scan = read(path, series=series, axes=axes)
+    def compare(opened: "Opened") -> None:
+        scan = opened.scan
         if not (found := pairs(CaseStore(scan).approved_by_grader(), scan.spacing.axial)):
-            raise OctviewerError(f"{path.name} has no B-scan that two graders approved.")
+            raise OctviewerError(f"{opened.name} has no B-scan that two graders approved.")
         name = pseudonyms.of_scan(scan)
         rows.extend({"scan": name, **pair.figures()} for pair in found)
         if plots:
@@ -35,6 +37,6 @@ def agreement(scans: list[Path], plots: Path | None, series: str | None, axes: s
             plots.mkdir(parents=True, exist_ok=True)
             save_bland_altman(found, plots / f"{name}.png")
 
-    code = for_each(scans, compare)
+    code = for_each(scans, opening, compare)
     click.echo(csv_text(rows) if rows else "", nl=False)
     sys.exit(code)

@@ -1,18 +1,21 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from octviewer.cli.shared import (
     PATH,
-    axes_option,
     for_each,
     grader_option,
+    opening_options,
     refuse_existing,
     scans_argument,
-    series_option,
 )
 from octviewer.core.errors import OctviewerError
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
 
 
 @click.command()
@@ -22,8 +25,7 @@ from octviewer.core.errors import OctviewerError
 @click.option("--seed", default=0, type=click.IntRange(0), help="That of the first copy; the others count on from it.")
 @click.option("--copies", default=1, type=click.IntRange(1))
 @grader_option
-@series_option
-@axes_option
+@opening_options
 def augment(
     scans: list[Path],
     recipe: str,
@@ -31,8 +33,7 @@ def augment(
     seed: int,
     copies: int,
     grader: str | None,
-    series: str | None,
-    axes: str | None,
+    opening: "Opening",
 ) -> None:
     """Write augmented copies of each scan's labelled B-scans as npz, by pseudonym."""
     import numpy as np
@@ -40,16 +41,15 @@ def augment(
     from octviewer.io.case_store import open_case
     from octviewer.io.exporting import leaving
     from octviewer.io.pseudonyms import Pseudonyms
-    from octviewer.io.readers import read
     from octviewer.io.recipe_files import load_recipe
 
     refuse_existing(out)
     chosen, pseudonyms = load_recipe(recipe), Pseudonyms()
 
-    def augment_one(path: Path) -> None:
-        case = open_case(read(path, series=series, axes=axes), grader)
+    def augment_one(opened: "Opened") -> None:
+        case = open_case(opened.scan, grader)
         if not (bscans := leaving(case, include_unreviewed=True)):
-            raise OctviewerError(f"{path.name} has no boundaries. Segment it first.")
+            raise OctviewerError(f"{opened.name} has no boundaries. Segment it first.")
         names, examples = case.boundaries().names, case.examples(bscans)
         out.mkdir(parents=True, exist_ok=True)
         for number in range(seed, seed + copies):
@@ -57,6 +57,6 @@ def augment(
             images, rows = np.stack([draw.image for draw in draws]), np.stack([draw.rows for draw in draws], 1)
             file = out / f"{pseudonyms.of_scan(case.scan)}_seed{number}.npz"
             np.savez(file, images=images, rows=rows, names=np.array(names), bscans=bscans)
-            click.echo(f"{path.name}: {file}")
+            click.echo(f"{opened.name}: {file}")
 
-    sys.exit(for_each(scans, augment_one))
+    sys.exit(for_each(scans, opening, augment_one))

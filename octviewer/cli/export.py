@@ -1,40 +1,48 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, for_each, grader_option, scans_argument, series_option
+from octviewer.cli.shared import PATH, distinct_option, for_each, grader_option, opening_options, scans_argument
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
+
+_FORMATS = "npz, hdf5, tiff, csv, nifti, nnunet, oct_preprocess, relaynet, sasr, duke, jhu or dicom."
 
 
 @click.command()
 @scans_argument
-@click.option("--out", required=True, type=PATH, help="The folder to write into. Nothing in it is replaced.")
-@click.option("--format", default="npz", help="npz, hdf5 or tiff.")
+@click.option("--out", required=True, type=PATH, help="The folder to write into.")
+@click.option("--format", default="npz", help=_FORMATS)
 @click.option("--include-unreviewed", is_flag=True, help="Also export B-scans that nobody approved.")
+@click.option("--replace", is_flag=True, help="Replace an earlier export in that folder.")
+@distinct_option
 @grader_option
-@series_option
-@axes_option
+@opening_options
 def export(
     scans: list[Path],
     out: Path,
     format: str,
     include_unreviewed: bool,
+    replace: bool,
+    distinct_patients: bool,
     grader: str | None,
-    series: str | None,
-    axes: str | None,
+    opening: "Opening",
 ) -> None:
-    """Export the approved B-scans with their labels, under pseudonyms, with a manifest."""
+    """Export the approved B-scans with their labels, under pseudonyms, split by patient, with a manifest."""
     from octviewer.io.case_store import open_case
     from octviewer.io.exporting import exporting
-    from octviewer.io.readers import read
 
-    def export_one(path: Path) -> None:
-        if not batch.add(open_case(read(path, series=series, axes=axes), grader)):
-            click.echo(
-                f"{path.name}: left out, as no B-scan {'has boundaries' if include_unreviewed else 'is approved'}"
-            )
+    def export_one(opened: "Opened") -> None:
+        if count := batch.add(open_case(scan := opened.scan, grader)):
+            click.echo(f"{opened.name}: {scan.eye or 'eye unknown'}, {count} B-scan{'s' * (count > 1)}")
+        else:
+            reason = "has boundaries" if include_unreviewed else "is approved"
+            click.echo(f"{opened.name}: left out, as no B-scan {reason}")
 
-    with exporting(out, format.lower(), include_unreviewed) as batch:
-        code = for_each(scans, export_one)
-    click.echo(f"Exported {batch.summary()} to {out}")
+    with exporting(out, format.lower(), include_unreviewed, distinct_patients, replace) as batch:
+        code = for_each(scans, opening, export_one)
+    click.echo(batch.summary(out))
     sys.exit(code)

@@ -1,24 +1,26 @@
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, json_option, series_option
+from octviewer.cli.shared import PATH, json_option, opening_options
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opening
 
 
 @click.command()
 @click.argument("path", metavar="SCAN", type=PATH)
 @json_option
-@series_option
-@axes_option
-def info(path: Path, as_json: bool, series: str | None, axes: str | None) -> None:
+@opening_options
+def info(path: Path, as_json: bool, opening: "Opening") -> None:
     """Describe a scan. Nothing that identifies the patient is printed."""
-    from octviewer.io.readers import read
 
-    scan = read(path, series=series, axes=axes)
+    scan = opening.read(path)
     assert scan.source
-    facts = {"format": scan.source.format, "shape": scan.voxels.shape, "dtype": scan.voxels.dtype.name}
-    facts |= scan.facts() | {"boundaries": scan.boundaries.names}
+    facts: dict[str, Any] = {"format": scan.source.format, "shape": scan.voxels.shape, "dtype": scan.voxels.dtype.name}
+    facts |= scan.facts() | {"boundaries": scan.boundaries.names, "fundus": bool(scan.fundus)}
     if as_json:
         click.echo(json.dumps(facts))
         return
@@ -26,5 +28,8 @@ def info(path: Path, as_json: bool, series: str | None, axes: str | None) -> Non
     facts["spacing_um"] = scan.spacing.describe()
     facts["synthetic"] = "yes" if scan.synthetic else "no"
     facts["boundaries"] = ", ".join(scan.boundaries.names) or "none"
+    facts["fundus"], remarks = "yes" if scan.fundus else "none", facts.pop("remarks")
+    del facts["positions_um"]
     for name, value in facts.items():
         click.echo(f"{name.replace('_um', ' (um)'):14}{value or 'unknown'}")
+    click.echo("".join(f"{remark}\n" for remark in remarks), nl=False)

@@ -1,21 +1,24 @@
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from octviewer.cli.shared import (
     PATH,
-    axes_option,
     device_option,
     for_each,
     model_option,
+    names_option,
+    opening_options,
     refuse_existing,
     scans_argument,
-    series_option,
 )
-from octviewer.core.errors import NotApplicable, ReadError
+from octviewer.core.errors import NotApplicable
 from octviewer.core.notice import RESEARCH_USE
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
 
 
 @click.command()
@@ -24,11 +27,10 @@ from octviewer.core.notice import RESEARCH_USE
 @click.option("--saliency", "maps", type=PATH, help="A new folder for each scan's saliency volume and projections.")
 @click.option("--method", default="gradient", type=click.Choice(["gradient", "grad-cam", "guided-grad-cam"]))
 @click.option("--prevalence", help="The share of your patients who have glaucoma, such as 10%. By default, the site's.")
-@click.option("--names", is_flag=True, help="Add each scan's file name, which may identify the patient.")
+@names_option
 @model_option
 @device_option
-@series_option
-@axes_option
+@opening_options
 def predict(
     scans: list[Path],
     out: Path | None,
@@ -38,15 +40,13 @@ def predict(
     names: bool,
     model: str | None,
     device: str | None,
-    series: str | None,
-    axes: str | None,
+    opening: "Opening",
 ) -> None:
     """The probability of glaucoma for each disc cube, as a table in the order given, by pseudonym."""
     import numpy as np
 
     from octviewer.io.atomic import write_atomically
     from octviewer.io.pseudonyms import Pseudonyms
-    from octviewer.io.readers import read
     from octviewer.io.site import share
     from octviewer.io.tables import csv_text
     from octviewer.models.glaucoma.prediction import load_model, predict_glaucoma
@@ -58,20 +58,20 @@ def predict(
     columns = ["scan", *["file"] * names, "eye", "verdict", "probability", "low", "high", "prevalence"]
     rows: list[dict[str, object]] = []
 
-    def predict_one(path: Path) -> None:
+    def new_row(path: Path) -> dict[str, object]:
         rows.append(row := dict.fromkeys([*columns, "likelihood_ratio", "evidence_for", "reason", "model"]))
         row |= {"model": loaded.name} | ({"file": path.name} if names else {})
+        return row
+
+    def predict_one(opened: "Opened") -> None:
+        scan, row = opened.scan, new_row(opened.source.path)
+        row |= {"scan": pseudonyms.of_scan(scan), "eye": scan.eye}
         try:
-            scan = read(path, series=series, axes=axes)
-            row |= {"scan": pseudonyms.of_scan(scan), "eye": scan.eye}
             result, evidence = (
                 assess(scan, model, device, method, assumed)
                 if maps
                 else (predict_glaucoma(scan, model, device, assumed), None)
             )
-        except ReadError:
-            row["verdict"] = "unreadable"  # the cause names the file, so it goes only to the terminal
-            raise
         except NotApplicable as error:
             row |= {"verdict": "not applicable", "reason": str(error)}
             return
@@ -88,7 +88,8 @@ def predict(
             np.save(stem.with_suffix(".npy"), evidence.filling(scan.voxels.shape))
             save_projections(Picture.of(scan, evidence), stem.with_suffix(".png"))
 
-    code = for_each(scans, predict_one)
+    # Why a file is unreadable names the file, so that goes only to the terminal.
+    code = for_each(scans, opening, predict_one, lambda path: new_row(path).update(verdict="unreadable"))
     if out:
         write_atomically(out, csv_text(rows).encode())
     else:

@@ -1,31 +1,36 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from octviewer.cli.shared import axes_option, device_option, for_each, model_option, scans_argument, series_option
+from octviewer.cli.shared import device_option, for_each, model_option, opening_options, scans_argument
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
 
 
 @click.command()
 @scans_argument
 @model_option
 @device_option
-@series_option
-@axes_option
-def segment(scans: list[Path], model: str | None, device: str | None, series: str | None, axes: str | None) -> None:
+@opening_options
+def segment(scans: list[Path], model: str | None, device: str | None, opening: "Opening") -> None:
     """Find each scan's boundaries and add them to its case. Corrections and approved B-scans stay as they are."""
     import numpy as np
 
     from octviewer.core.case import FLAGGED_ABOVE
-    from octviewer.models.segmentation import segment_file
+    from octviewer.io.case_store import CaseStore
+    from octviewer.models.segmentation import predict_layers
 
-    def segment_one(path: Path) -> None:
-        prediction, saved = segment_file(path, model, device, series, axes)
-        click.echo(f"{path.name}: segmented, saved in {saved.parent}")
+    def segment_one(opened: "Opened") -> None:
+        prediction = predict_layers(opened.scan, model, device)
+        saved = CaseStore(opened.scan).save_prediction(prediction)
+        click.echo(f"{opened.name}: segmented, saved in {saved.parent}")
         flagged = prediction.doubt > FLAGGED_ABOVE
         empty = np.isnan(prediction.boundaries.rows).all((0, 2))
         for text, marked in (("check the boundaries", flagged), ("no retina found", empty)):
             if numbers := ", ".join(map(str, np.flatnonzero(marked) + 1)):
                 click.echo(f"  {text} in B-scan {numbers}")
 
-    sys.exit(for_each(scans, segment_one))
+    sys.exit(for_each(scans, opening, segment_one))

@@ -1,21 +1,70 @@
 """Options and habits that several commands share."""
 
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from octviewer.core.errors import OctviewerError
 
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opened, Opening
+
 PATH = click.Path(path_type=Path, readable=False)
 
 scans_argument = click.argument("scans", metavar="SCAN...", nargs=-1, required=True, type=PATH)
-series_option = click.option("--series", help="The array to read, where a file has several.")
-axes_option = click.option("--axes", help="A plain array's axes, if not bscan,depth,ascan.")
+axes_option = click.option("--axes", help="A plain array's axes in its own order, such as depth,bscan,ascan.")
 model_option = click.option("--model", help="A model's name or folder, in place of the shipped one.")
 device_option = click.option("--device", help="cuda, mps or cpu. By default, the best there is.")
 grader_option = click.option("--grader", help="Whose corrections to use, where several people graded a scan.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+names_option = click.option("--names", is_flag=True, help="Add file names and patient IDs, which identify people.")
+distinct_option = click.option(
+    "--distinct-patients", is_flag=True, help="Each scan that names no patient is of a different person."
+)
+
+
+def number(text: str) -> float:
+    """Above zero, with a point or a comma."""
+    if not 0 < (value := float(text.replace(",", "."))) < 1e5:
+        raise ValueError(f"{text} is no positive number.")
+    return value
+
+
+def _choice(*names: str) -> "click.Choice[str]":
+    return click.Choice(names, case_sensitive=False)
+
+
+_DETAILS: dict[str, dict[str, Any]] = {
+    "eye": {"type": _choice("OD", "OS")},
+    "orientation": {"type": _choice("superior-first", "inferior-first"), "help": "Where the first B-scan lies."},
+    "region": {"type": _choice("macula", "disc")},
+    "pattern": {"type": _choice("raster", "line", "circle", "radial")},
+    "axial": {"type": number, "metavar": "UM", "help": "Micrometres from one row to the next."},
+    "lateral": {"type": number, "metavar": "UM", "help": "From one A-scan to the next."},
+    "bscan": {"type": number, "metavar": "UM", "help": "From one B-scan to the next."},
+}
+
+
+def opening_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command an `opening`. The details fill what a file lacks, and its case remembers them."""
+
+    @functools.wraps(command)
+    def with_opening(series: str | None, **options: Any) -> None:
+        from octviewer.core.details import Details
+        from octviewer.io.reading import Opening
+
+        command(
+            opening=Opening(series, Details(**{name: options.pop(name) for name in ("axes", *_DETAILS)})), **options
+        )
+
+    options = [click.option("--series", help="The one to read, where a file has several."), axes_option]
+    options += [click.option(f"--{name}", **settings) for name, settings in _DETAILS.items()]
+    for option in reversed(options):
+        option(with_opening)
+    return with_opening
 
 
 def complain(error: Exception) -> None:
@@ -29,23 +78,24 @@ def refuse_existing(*paths: Path | None) -> None:
             raise OctviewerError(f"{path} already exists, and would be replaced. Choose another name.")
 
 
-def files_of(paths: Iterable[Path]) -> list[Path]:
-    """The paths, with each folder replaced by its scans."""
-    from octviewer.io.readers import scans_in
-
-    files = [file for path in paths for file in (scans_in(path) if path.is_dir() else [path])]
-    if not files:
-        raise OctviewerError("There are no scans in that folder.")
-    return files
-
-
-def for_each(paths: Iterable[Path], work: Callable[[Path], None]) -> int:
+def for_each(
+    paths: Iterable[Path],
+    opening: "Opening",
+    work: Callable[["Opened"], None],
+    unreadable: Callable[[Path], None] = lambda path: None,
+) -> int:
     """Work on every scan and return the exit code. One that fails is reported, and the rest carry on."""
+    from octviewer.io.listing import files_of
+
     failed = False
     for path in files_of(paths):
-        try:
-            work(path)
-        except OctviewerError as error:
-            complain(error)
-            failed = True
+        for opened in opening.each(path):
+            try:
+                if isinstance(opened, OctviewerError):
+                    unreadable(path)
+                    raise opened
+                work(opened)
+            except OctviewerError as error:
+                complain(error)
+                failed = True
     return int(failed)

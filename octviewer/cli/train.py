@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, device_option, files_of, grader_option, scans_argument
+from octviewer.cli.shared import PATH, axes_option, device_option, distinct_option, grader_option, scans_argument
 
 if TYPE_CHECKING:
     from octviewer.io.lessons import Outcome
@@ -47,7 +47,7 @@ def boundaries(
 @click.option("--start", metavar="MODEL", help="The model to begin with. By default, the one in use.")
 @click.option("--recipe", default="fine-tuning", help="A TOML file, or a preset: see octviewer augment --help.")
 @click.option("--steps", default=500, type=click.IntRange(1))
-@click.option("--distinct-patients", is_flag=True, help="Each scan that names no patient is of a different person.")
+@distinct_option
 @grader_option
 @axes_option
 @device_option
@@ -64,6 +64,7 @@ def corrections(
 ) -> None:
     """Fine-tune the boundary model on the scans' approved B-scans, and compare it with the old on held-back eyes."""
     from octviewer.io.lessons import Retraining
+    from octviewer.io.listing import files_of
     from octviewer.io.recipe_files import load_recipe
     from octviewer.models.retraining import retrain
 

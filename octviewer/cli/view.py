@@ -1,9 +1,13 @@
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, model_option, series_option
+from octviewer.cli.shared import PATH, model_option, opening_options
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opening
 
 
 @click.command()
@@ -12,18 +16,16 @@ from octviewer.cli.shared import PATH, axes_option, model_option, series_option
 @click.option("--grader", help="Whose corrections these are. By default, your login.")
 @click.option("--blind", is_flag=True, help="Show no other grader's boundaries, nor the file's own.")
 @model_option
-@series_option
-@axes_option
+@opening_options
 def view(
     path: Path | None,
     demo: bool,
     blind: bool,
     grader: str | None,
     model: str | None,
-    series: str | None,
-    axes: str | None,
+    opening: "Opening",
 ) -> None:
     """Open the window. The word "view" may be left out."""
     from octviewer.gui.app import run
 
-    sys.exit(run(path, demo=demo, blind=blind, grader=grader, model=model, series=series, axes=axes))
+    sys.exit(run(path, demo=demo, blind=blind, grader=grader, model=model, opening=opening))

@@ -1,6 +1,8 @@
 """Layer boundaries, as one row for each A-scan."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,6 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from octviewer.core.arrays import Rows
 
 STANDARD_NAMES = ("ILM", "RNFL-GCL", "GCL-IPL", "IPL-INL", "INL-OPL", "OPL-ONL", "ELM", "IS-OS", "OS-RPE", "BM")
+
+DUKE_NAMES = tuple(name for name in STANDARD_NAMES if name not in ("GCL-IPL", "ELM"))
+JHU_NAMES = tuple(name for name in STANDARD_NAMES if name != "GCL-IPL")
 
 _TISSUES = ("RNFL", "GCL", "IPL", "INL", "OPL", "ONL", "IS", "OS", "RPE")
 
@@ -46,16 +51,52 @@ class Boundaries:
     def __repr__(self) -> str:
         return f"Boundaries({self.names}, {self.rows.shape[1]} B-scans, {self.rows.shape[2]} A-scans)"
 
+    def drawn(self) -> NDArray[Any]:
+        """(B-scan, A-scan): where any boundary is known."""
+        return np.asarray(np.isfinite(self.rows).any(0))
+
     def aligned(self, names: Sequence[str]) -> Rows:
         return aligned(self.names, self.rows, names)
 
     def mask(self, bscan: int, depth: int) -> NDArray[np.uint8]:
         """(depth, A-scan): how many boundaries lie at or above each pixel's centre, or `UNKNOWN_LAYER`."""
-        rows, centres = self.rows[:, bscan, None, :], np.arange(depth)[:, None]
-        number = np.arange(len(self), dtype=np.uint8)[:, None, None]
-        at_least = ((rows <= centres) * (number + 1)).max(0, initial=0)
-        at_most = np.where(rows > centres, number, len(self)).min(0, initial=len(self))
-        return np.where(at_least == at_most, at_least, UNKNOWN_LAYER).astype(np.uint8)
+        rows = in_order(self.rows[:, bscan])
+        known = np.isfinite(rows)
+        # An unknown boundary lies somewhere between the known ones around it.
+        highest = np.fmax.accumulate(np.where(known, rows, -np.inf))
+        lowest = np.fmin.accumulate(np.where(known, rows, np.inf)[::-1])[::-1]
+        at_least, at_most = _passed(lowest, depth), _passed(highest, depth)
+        return np.where(at_least == at_most, at_least, np.uint8(UNKNOWN_LAYER))
+
+    @classmethod
+    def from_masks(cls, names: Sequence[str], masks: NDArray[np.uint8]) -> "Boundaries":
+        """The inverse of `mask`, to within half a pixel, for (B-scan, depth, A-scan)."""
+        rows = np.full((len(names), len(masks), masks.shape[2]), np.nan, np.float32)
+        for bscan, mask in enumerate(masks):
+            known = mask != UNKNOWN_LAYER
+            for index, line in enumerate(rows[:, bscan]):
+                above, below = mask <= index, known & (mask > index)
+                last = len(mask) - above[::-1].argmax(0) - 0.5
+                line[:] = np.where((mask == index).any(0), last, line)
+                line[:] = np.where((mask == index + 1).any(0), below.argmax(0) - 0.5, line)
+                line[:] = np.where((above[:-1] & below[1:]).any(0), below.argmax(0) - 0.5, line)
+                line[:] = np.where(known.all(0), above.sum(0) - 0.5, line)  # robust to a stray pixel
+                line[above.all(0) | below.all(0)] = np.nan
+        return cls(names, rows.clip(0, masks.shape[1] - 1))
+
+
+def _passed(rows: Rows, depth: int) -> NDArray[np.uint8]:
+    """(depth, A-scan): how many of the rows lie at or above each pixel's centre."""
+    counts, centres = np.zeros((depth, rows.shape[1]), np.uint8), np.arange(depth, dtype=np.int16)[:, None]
+    for first in np.ceil(rows).clip(0, depth).astype(np.int16):
+        counts += centres >= first
+    return counts
+
+
+def standard_name(name: str) -> str:
+    """A boundary's name as someone typed it: 'rnfl/gcl' is RNFL-GCL. Other names stay as they are."""
+    plain = name.strip().upper().replace("/", "-").replace("_", "-")
+    return plain if plain in STANDARD_NAMES else name.strip()
 
 
 def aligned(names: Sequence[str], rows: Rows, wanted: Sequence[str]) -> Rows:
@@ -88,6 +129,11 @@ def merged_names(*lists: Sequence[str]) -> tuple[str, ...]:
                 merged.insert(place, name)
             place = merged.index(name) + 1
     return tuple(name for name in merged if any(name in names for names in lists))
+
+
+def region_names(names: Sequence[str]) -> list[str]:
+    """What each value of a mask stands for."""
+    return [f"above {names[0]}", *(layer_name(*pair) for pair in pairwise(names)), f"below {names[-1]}"]
 
 
 def layer_name(upper: str, lower: str) -> str:

@@ -32,6 +32,7 @@ class Prediction:
 
     `uncertainty` is shaped like the rows: the error that the model expects at each point, in pixels.
     `fluid_bits` has eight A-scans to a byte. `doubt` is each B-scan's share of columns with a doubtful point.
+    Labels that were imported from a file are kept as one too: its `model` is empty, as are its bits if it has no fluid.
     """
 
     model: str
@@ -47,6 +48,13 @@ class Prediction:
         rows, bits = np.full((len(names), bscans, ascans), np.nan, np.float32), (bscans, depth, -(-ascans // 8))
         done, doubt = np.zeros(bscans, bool), np.zeros(bscans, np.float32)
         return cls(model, Boundaries(names, rows), done, rows.copy(), np.zeros(bits, np.uint8), doubt)
+
+    @classmethod
+    def imported(cls, labelled: Scan) -> "Prediction":
+        rows, fluid = labelled.boundaries.rows, labelled.fluid
+        bits = np.zeros((rows.shape[1], 0, 0), np.uint8) if fluid is None else np.packbits(fluid, -1)
+        done = np.array([line.any() for line in labelled.boundaries.drawn()])
+        return cls("", labelled.boundaries, done, np.full_like(rows, np.nan), bits, np.zeros(len(done), np.float32))
 
     def fill(self, scan: Scan, bscan: int, rows: Rows, uncertainty: Rows, fluid: Mask | None) -> None:
         self.boundaries.rows[:, bscan], self.uncertainty[:, bscan], self.done[bscan] = rows, uncertainty, True
@@ -182,7 +190,9 @@ class Case:
         """The B-scan without the grader's work: the newest prediction that has it, or else the file's boundaries."""
         newest = self.prediction(bscan)
         if newest:
-            boundaries, model, bits = newest.boundaries, newest.model, newest.fluid_bits[bscan]
+            boundaries, model, bits = newest.boundaries, newest.model or None, None
+            if newest.fluid_bits.size:
+                bits = newest.fluid_bits[bscan]
         else:
             boundaries, model, fluid = self.scan.boundaries, None, self.scan.fluid
             bits = None if fluid is None else np.packbits(fluid[bscan], -1)

@@ -1,5 +1,10 @@
 """Errors whose message is written for the user: what happened, and what to do."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from octviewer.core.arrays import Pixels
+
 
 class OctviewerError(Exception):
     """The window and the command line show these as they are, without a traceback."""
@@ -10,11 +15,26 @@ class ReadError(OctviewerError):
 
 
 class SeveralSeries(ReadError):
-    """A file holds several scans. It is the cause of the `ReadError`, so that the window can offer the choice."""
+    """A file holds several series, each with a name and a description. They are `scans`, or else arrays of any kind.
 
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(f"It holds several arrays. Choose one with --series: {', '.join(names)}.")
-        self.names = names
+    It is the cause of the `ReadError`, so that the window can offer the choice and a batch can take them all.
+    """
+
+    def __init__(self, choices: dict[str, str], scans: bool = True) -> None:
+        listed = ", ".join(f"{name} ({about})" if about else name for name, about in choices.items())
+        super().__init__(f"It holds several {'scans' if scans else 'arrays'}. Choose one with --series: {listed}.")
+        self.choices, self.scans = choices, scans
+
+
+class UnknownAxes(ReadError):
+    """A file does not settle which axis of its array is which. It is the cause of the `ReadError`."""
+
+    def __init__(self, array: "Pixels") -> None:
+        super().__init__(
+            f"It does not say which axis of its {' × '.join(map(str, array.shape))} array is which. Name them in that "
+            "order, such as --axes ascan,depth,bscan. A minus, as in -depth, turns one round."
+        )
+        self.array = array
 
 
 class CaseError(OctviewerError):
@@ -31,3 +51,7 @@ class ModelError(OctviewerError):
 
 class NotApplicable(OctviewerError):
     """A model cannot judge this scan, and gives no number for it."""
+
+
+class Unpaired(OctviewerError):
+    """Nothing shows that the scans to be compared are one person's."""

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from octviewer.core.arrays import Floats
+from octviewer.core.arrays import Floats, Pixels
 from octviewer.core.errors import NotApplicable
 from octviewer.core.scan import Scan
 
@@ -15,6 +15,8 @@ Method: TypeAlias = Literal["gradient", "grad-cam", "guided-grad-cam"]
 
 DISC_CUBE_UM = (6000.0, 2000.0, 6000.0)
 """The size of a Cirrus disc cube along the axes of the voxels."""
+
+HEADLINES = {"glaucoma": "Glaucoma likely", "borderline": "Borderline", "normal": "Glaucoma unlikely"}
 
 _FEWEST = (24, 16, 24)
 
@@ -32,6 +34,12 @@ def check_could_be_disc_cube(scan: Scan) -> None:
                 *scan.voxels.shape, *_FEWEST
             )
         )
+
+
+def worth_assessing(scan: Scan) -> bool:
+    """Whether to run the model unasked: on a raster that says it is of the disc, or is square, as a disc cube is."""
+    bscans, _, ascans = scan.voxels.shape
+    return scan.pattern == "raster" and (scan.region == "disc" or (scan.region is None and bscans == ascans))
 
 
 def voxel_size_um(scan: Scan) -> tuple[float, ...]:
@@ -99,11 +107,21 @@ class Evidence:
         result: Floats = down @ np.tensordot(across, self.values @ along.T, 1)
         return result
 
+    def from_the_top(self, bscans: int, ascans: int) -> Floats:
+        """(B-scan, A-scan): summed over the depth."""
+        across, along = _weights(self.places[0], np.arange(bscans)), _weights(self.places[2], np.arange(ascans))
+        return np.asarray(across @ self.values.sum(1) @ along.T)
+
     def filling(self, shape: tuple[int, ...]) -> Floats:
         """The evidence at every voxel of the scan."""
         return self.at(*(np.arange(count, dtype=float) for count in shape))
 
 
-def _weights(samples: Floats, wanted: Floats) -> Floats:
+def percent(share: float) -> str:
+    """Never 0 or 100, which no model can know."""
+    return "<1 %" if share < 0.01 else ">99 %" if share > 0.99 else f"{100 * share:.0f} %"
+
+
+def _weights(samples: Floats, wanted: Pixels) -> Floats:
     """(wanted, sample) weights of linear interpolation, which fades to nothing beyond the outermost samples."""
     return np.asarray((1 - np.abs(wanted[:, None] - samples) / (samples[1] - samples[0])).clip(0), np.float32)

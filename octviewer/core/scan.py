@@ -2,20 +2,22 @@
 
 import datetime
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from octviewer.core.arrays import Mask, Pixels
+from octviewer.core.arrays import Floats, Mask, Pixels
 from octviewer.core.boundaries import Boundaries
 
 Eye: TypeAlias = Literal["OD", "OS"]
 Pattern: TypeAlias = Literal["raster", "line", "circle", "radial"]
 Region: TypeAlias = Literal["macula", "disc"]
 Orientation: TypeAlias = Literal["superior-first", "inferior-first"]
+
+_FACTS = ("eye", "pattern", "region", "orientation", "scanner", "synthetic", "remarks")
 
 
 @dataclass(frozen=True)
@@ -48,20 +50,46 @@ class Visit:
     date: datetime.date | None = None
     age: float | None = None
 
+    @classmethod
+    def of(cls, patient: str | None, date: datetime.date | None, born: datetime.date | None) -> "Visit":
+        age = (date - born).days / 365.25 if date and born else -1
+        return cls(patient or None, date, age if 0 <= age < 125 else None)
+
+    @property
+    def person(self) -> str | None:
+        """The same for every spelling that a spreadsheet makes of one ID, so that no patient is split in two."""
+        return self.patient and (self.patient.strip().casefold().removesuffix(".0").lstrip("0") or "0")
+
 
 @dataclass(frozen=True, repr=False)
 class Source:
-    """The file that a scan came from. `key` stands for its bytes and for the series and axes that were read."""
+    """The file that a scan came from. `content` stands for its bytes and the series, and `key` for its axes too.
+
+    `mirrored` says that the A-scans were turned round, so labels in the file's own order must be as well.
+    """
 
     path: Path
     format: str
+    content: str
     key: str
+    series: str | None = None
+    mirrored: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fundus:
+    """A grey or RGB picture. `pixel_um` is (x, y), or None where the B-scans' places on it are unknown."""
+
+    image: Pixels
+    pixel_um: tuple[float, float] | None = None
 
 
 class Scan:
     """`voxels` is (B-scan, depth, A-scan) with the vitreous at the top; a 2D array is one B-scan.
 
     `boundaries` and `fluid` are the file's own, and `gradings` the boundaries of each grader that it names.
+    `positions` is (B-scan, start or end, x or y) in micrometres from the fundus image's top left; a circle's end is its
+    centre. `remarks` say how the file was read, wherever that involved a choice.
     """
 
     def __init__(
@@ -77,6 +105,9 @@ class Scan:
         boundaries: Boundaries | None = None,
         fluid: Mask | None = None,
         gradings: Mapping[str, Boundaries] | None = None,
+        positions: Floats | None = None,
+        fundus: Fundus | None = None,
+        remarks: tuple[str, ...] = (),
         visit: Visit | None = None,
         synthetic: bool = False,
         source: Source | None = None,
@@ -90,8 +121,11 @@ class Scan:
         self.orientation = orientation
         self.scanner = scanner
         self.boundaries = boundaries or Boundaries.from_mapping({}, bscans, ascans)
-        self.fluid = fluid
+        self.fluid = None if fluid is None else np.ascontiguousarray(fluid)
         self.gradings = dict(gradings or {})
+        self.positions = None if positions is None else np.asarray(positions, float)
+        self.fundus = fundus
+        self.remarks = tuple(remarks)
         self.visit = visit or Visit()
         self.synthetic = synthetic
         self.source = source
@@ -100,6 +134,8 @@ class Scan:
                 raise ValueError(f"The {name} must be {' or '.join(get_args(kind))}, not {getattr(self, name)!r}.")
         if self.boundaries.rows.shape[1:] != (bscans, ascans):
             raise ValueError(f"The {self.boundaries} do not fit {bscans} B-scans of {ascans} A-scans.")
+        if self.positions is not None and self.positions.shape != (bscans, 2, 2):
+            raise ValueError(f"The positions must be of shape {(bscans, 2, 2)}.")
         if fluid is not None and (fluid.shape, fluid.dtype.kind) != (self.voxels.shape, "b"):
             raise ValueError(f"The fluid must be a mask of shape {self.voxels.shape}.")
 
@@ -114,10 +150,26 @@ class Scan:
         """As `replace`, without anything that anyone drew."""
         return self.replace(**{"boundaries": None, "fluid": None, "gradings": None} | fields)
 
+    def excerpt(self, bscans: Sequence[int], **fields: Any) -> "Scan":
+        """Some of the B-scans, unlabelled. Unless they are adjacent, only positions tell how far apart they lie."""
+        chosen, adjacent = list(bscans), bscans[-1] - bscans[0] == len(bscans) - 1
+        return self.unlabelled(
+            voxels=self.voxels[chosen],
+            spacing=self.spacing if adjacent else replace(self.spacing, bscan=None),
+            positions=None if self.positions is None else self.positions[chosen],
+            **fields,
+        )
+
     def facts(self) -> dict[str, Any]:
         """What describes the scan without identifying anyone, as plain values."""
-        names = ("eye", "pattern", "region", "orientation", "scanner", "synthetic")
-        return {"spacing_um": asdict(self.spacing)} | {name: getattr(self, name) for name in names}
+        positions = None if self.positions is None else self.positions.round(3).tolist()
+        plain = {name: getattr(self, name) for name in _FACTS}
+        return {"spacing_um": asdict(self.spacing), **plain, "positions_um": positions}
+
+    def with_facts(self, facts: Mapping[str, Any]) -> "Scan":
+        """The inverse of `facts`."""
+        plain = {name: facts[name] for name in _FACTS}
+        return self.replace(spacing=Spacing(**facts["spacing_um"]), positions=facts["positions_um"], **plain)
 
 
 def _checked_voxels(voxels: Pixels) -> Pixels:

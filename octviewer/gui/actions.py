@@ -36,8 +36,13 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("demo", "Open synthetic eyes", (), "nothing"),
         ],
         [
+            Entry("series", "Choose another series…"),
+            Entry("details", "Scan details…", ("Ctrl+I",)),
+            Entry("import", "Import labels…", (), "sighted"),
+        ],
+        [
             Entry("segment", "Segment the scan", ("Ctrl+G",), "scan", "segment", "Segment"),
-            Entry("ahead", "In Annotate, segment the list ahead", (), "nothing", checkable=True),
+            Entry("ahead", "Segment scans without being asked", (), "nothing", checkable=True),
             Entry("export", "Export labels…", ("Ctrl+E",), "scan", "export", "Export"),
         ],
         [Entry("quit", "Quit", ("Ctrl+Q",), "nothing")],
@@ -114,11 +119,24 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("fit", "Fit the retina", ("F",), icon="fit"),
             Entry("aspect", "True aspect", ("T",), icon="aspect", checkable=True),
             Entry("reset_contrast", "Reset the contrast", ("C",)),
+            Entry("logarithmic", "Logarithmic grey values", (), checkable=True),
         ],
         [
             Entry("boundaries", "Show boundaries", ("B",), icon="boundaries", checkable=True),
             Entry("thickness", "Show the thickness map", ("M",), "annotate", checkable=True),
+            Entry("fundus", "Show the fundus image", ("Shift+F",), checkable=True),
             Entry("file_boundaries", "Show the file's own boundaries, dotted", ("Shift+B",), checkable=True),
+        ],
+    ],
+    "&Measure": [
+        [
+            Entry("measures", "Show the measures", ("Shift+M",), icon="measures", checkable=True),
+            Entry("caliper", "Caliper", ("Shift+C",), icon="caliper", checkable=True),
+            Entry("recentre", "Find the fovea or the disc again", short="Find again"),
+        ],
+        [
+            Entry("compare", "Compare with other scans…", ("Ctrl+K",), "sighted", "compare", "Compare"),
+            Entry("report", "Save a report…", ("Ctrl+P",), "sighted", "report", "Report"),
         ],
     ],
     "&Glaucoma": [

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from octviewer.core.errors import OctviewerError
 from octviewer.gui.theme import apply_theme
+from octviewer.io.reading import Opening
 from octviewer.state.jobs import Call
 from octviewer.state.session import Session
 
@@ -36,8 +37,7 @@ def run(
     blind: bool,
     grader: str | None,
     model: str | None,
-    series: str | None,
-    axes: str | None,
+    opening: Opening,
 ) -> int:
     """Show the window until it is closed, and return the exit code."""
     if path and not path.exists():
@@ -47,11 +47,11 @@ def run(
     sys.setswitchinterval(0.0002)  # a thread that reads a scan needs the interpreter briefly after every chunk
     app = QApplication(["octviewer"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C; the work is on disk already
-    session = Session(MainThread().post, grader, model, axes, blind)
+    session = Session(MainThread().post, grader, model, blind)
     if demo:
         session.open_demo()
     elif path:
-        session.open([path], series)
+        session.open([path], opening)
     from octviewer.gui.window import Window  # the scan is read while the widgets load
 
     apply_theme(app)

@@ -1,20 +1,16 @@
 """The dialogs. None blocks: each is opened over the window, and calls back when it is accepted."""
 
-import datetime
 import html
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
     QDialog,
     QFileDialog,
     QFormLayout,
     QHeaderView,
     QInputDialog,
-    QLineEdit,
     QPushButton,
     QTableWidget,
     QTableWidgetItem,
@@ -24,11 +20,8 @@ from PySide6.QtWidgets import (
 from octviewer.core.errors import OctviewerError
 from octviewer.core.glaucoma import GlaucomaResult
 from octviewer.gui.actions import MENUS, POINTER_HELP, keys_text
-from octviewer.gui.widgets import column, label, row
-from octviewer.io.exporters import EXPORTERS
-from octviewer.io.exporting import leaving
+from octviewer.gui.widgets import Part, column, label, row
 from octviewer.io.readers import READERS
-from octviewer.state.document import Document
 from octviewer.state.session import Session
 
 
@@ -37,8 +30,10 @@ def show(dialog: QDialog) -> None:
     dialog.open()
 
 
-def choose_paths(parent: QWidget, start: Path, folder: bool, chosen: Callable[[list[Path]], None]) -> None:
-    dialog = QFileDialog(parent, "Choose a folder" if folder else "Open scans", str(start))
+def choose_paths(
+    parent: QWidget, start: Path, folder: bool, chosen: Callable[[list[Path]], None], title: str = "Open scans"
+) -> None:
+    dialog = QFileDialog(parent, "Choose a folder" if folder else title, str(start))
     dialog.setFileMode(QFileDialog.FileMode.Directory if folder else QFileDialog.FileMode.ExistingFiles)
     if not folder:
         patterns = " ".join(f"*{suffix}" for reader in READERS.all().values() for suffix in reader.suffixes)
@@ -103,8 +98,10 @@ def choose_new_file(parent: QWidget, title: str, name: str, chosen: Callable[[Pa
     show(dialog)
 
 
-def choose_file(parent: QWidget, title: str, pattern: str, chosen: Callable[[Path], None]) -> None:
-    dialog = QFileDialog(parent, title, str(Path.home()), pattern)
+def choose_file(
+    parent: QWidget, title: str, pattern: str, chosen: Callable[[Path], None], start: Path | None = None
+) -> None:
+    dialog = QFileDialog(parent, title, str(start or Path.home()), pattern)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.fileSelected.connect(lambda path: chosen(Path(path)))
     show(dialog)
@@ -153,7 +150,11 @@ def show_shortcuts(parent: QWidget) -> None:
         for title, parts in MENUS.items()
     } | {"Pointer": POINTER_HELP}
     forms = []
-    for titles in (("Edit", "File", "Help"), ("Tools", "Graders", "Glaucoma", "Augment"), ("View", "Pointer")):
+    for titles in (
+        ("Edit", "File", "Measure"),
+        ("Tools", "Graders", "Glaucoma", "Augment"),
+        ("View", "Pointer", "Help"),
+    ):
         forms.append(form := QFormLayout(horizontalSpacing=14, verticalSpacing=3))
         for title in titles:
             form.addRow(label(title.upper(), "heading"))
@@ -166,60 +167,19 @@ def show_shortcuts(parent: QWidget) -> None:
     show(dialog)
 
 
-class ExportDialog(QDialog):
-    def __init__(self, parent: QWidget, session: Session, document: Document) -> None:
+class Form(QDialog):
+    """Some parts above a button that calls `submit`, and one that cancels."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str, *parts: Part) -> None:
         super().__init__(parent)
-        self._session, self._document = session, document
-        self.setWindowTitle("Export labels")
+        self.setWindowTitle(title)
         self.setMinimumWidth(600)
-        self.format = QComboBox()
-        for name, exporter in EXPORTERS.all().items():
-            self.format.addItem(exporter.title, name)
-        self._new_folder = f"octviewer-export-{datetime.datetime.now():%Y-%m-%d-%H%M%S}"
-        self.folder = QLineEdit(str(Path.home() / self._new_folder))
-        browse = QPushButton("Browse…", autoDefault=False)
-        browse.clicked.connect(lambda: choose_paths(self, Path.home(), True, self._set_folder))
-        self.unreviewed = QCheckBox("Include B-scans that are not approved")
-        self.worklist = QCheckBox(f"Export all {len(session.worklist)} scans in the list")
-        self.summary = label(wrap=True)
-        self.confirm, cancel = QPushButton("Export", default=True), QPushButton("Cancel", autoDefault=False)
+        self.confirm, cancel = QPushButton(verb, default=True), QPushButton("Cancel", autoDefault=False)
         self.confirm.setObjectName("primary")
-        self.confirm.clicked.connect(self._export)
+        self.confirm.clicked.connect(self.submit)
         cancel.clicked.connect(self.reject)
-
-        form = QFormLayout(horizontalSpacing=14, verticalSpacing=10)
-        form.addRow("Format", self.format)
-        form.addRow("Folder", row(self.folder, browse))
-        form.addRow("", self.unreviewed)
-        if len(session.worklist) > 1:
-            form.addRow("", self.worklist)
-        privacy = label("Files are named by pseudonym. The manifest says who or what drew each B-scan.", "muted", True)
-        self.setLayout(layout := column(form, self.summary, privacy, row(None, cancel, self.confirm), spacing=12))
+        self.setLayout(layout := column(*parts, row(None, cancel, self.confirm), spacing=12))
         layout.setContentsMargins(20, 20, 20, 16)
-        for signal in (self.unreviewed.toggled, self.worklist.toggled, self.folder.textChanged):
-            signal.connect(self._summarise)
-        self._summarise()
 
-    def _set_folder(self, chosen: list[Path]) -> None:
-        self.folder.setText(str(chosen[0] / self._new_folder))
-
-    def _summarise(self) -> None:
-        unreviewed = self.unreviewed.isChecked()
-        count, total = len(leaving(self._document.case, unreviewed)), len(self._document.scan.voxels)
-        if self.worklist.isChecked():
-            text = f"Every {'labelled' if unreviewed else 'approved'} B-scan in the list will be exported."
-        elif count:
-            text = f"{count} of {total} B-scans will be exported."
-        else:
-            text = (
-                "No B-scan has boundaries yet."
-                if unreviewed
-                else "No B-scan is approved yet. Approve some in Annotate."
-            )
-        self.summary.setText(text)
-        self.confirm.setEnabled(bool((count or self.worklist.isChecked()) and self.folder.text().strip()))
-
-    def _export(self) -> None:
-        out = Path(self.folder.text().strip()).expanduser()
-        self._session.export(out, self.format.currentData(), self.unreviewed.isChecked(), self.worklist.isChecked())
-        self.accept()
+    def submit(self) -> None:
+        raise NotImplementedError

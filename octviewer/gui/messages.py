@@ -51,7 +51,7 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session, self._banner = session, banner
         self.readout, self.saving, self.job = label(), label(style="muted"), label()
-        self.readout.setFixedSize(380, 26)
+        self.readout.setFixedSize(430, 26)
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(110)
         cancel = QAction(icon("close"), "Cancel", self)

@@ -1,4 +1,4 @@
-"""What Review adds around the B-scan: the glaucoma result above it, and the cube beside it."""
+"""What Review adds around the B-scan: the glaucoma result above it, the cube beside it, and the measures below."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -7,12 +7,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from octviewer.core.glaucoma import GlaucomaResult
+from octviewer.core.glaucoma import GlaucomaResult, worth_assessing
 from octviewer.gui import dialogs
+from octviewer.gui.measuring import Measuring
 from octviewer.gui.stage import Stage
 from octviewer.gui.widgets import column, row
+from octviewer.measures.evidence_views import Finding
+from octviewer.measures.surfaces import needs_segmenting
+from octviewer.state.ahead import awaits_segmenting
 from octviewer.state.document import Document
-from octviewer.state.finding import EvidenceLook, Finding, worth_assessing
+from octviewer.state.finding import EvidenceLook
 from octviewer.state.session import ASSESSING, Session
 
 if TYPE_CHECKING:
@@ -26,7 +30,8 @@ class Review(QWidget):
         self._actions, self._session, self._stage, self._look = actions, session, stage, look
         self._active = True
         self._views = row(stage, spacing=1)
-        self.setLayout(layout := column(self._views, spacing=0))
+        self.measuring = Measuring(actions, session)
+        self.setLayout(layout := column(self._views, self.measuring, spacing=0))
         self._column, self._built = layout, False
 
     @cached_property
@@ -48,6 +53,7 @@ class Review(QWidget):
 
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {
+            **self.measuring.handlers(),
             "glaucoma": self._ask,
             "prevalence": lambda: dialogs.ask_prevalence(
                 self, self._result.prevalence, self._session.assume_prevalence
@@ -63,14 +69,22 @@ class Review(QWidget):
     def show_document(self, document: Document) -> None:
         document.assessed.connect(self._show_answer)
         self.enter(self._active)
+        self.measuring.follow()
 
     def enter(self, active: bool) -> None:
-        """Review predicts by itself; Annotate shows nothing of it."""
+        """Review predicts, segments and measures by itself. Annotate shows the measures only when asked."""
+        if active != self._active:
+            self._actions["measures"].setChecked(active)
         self._active, session = active, self._session
         document = session.document
         unasked = active and ASSESSING not in session.jobs.running
         if unasked and document and not document.glaucoma and worth_assessing(document.scan):
             session.assess()
+        unlabelled = (
+            document and awaits_segmenting(document.case, document.opened.own) and needs_segmenting(document.case)
+        )
+        if active and unlabelled and self._actions["ahead"].isChecked():
+            session.segment()
         self._arrange()
 
     @property

@@ -1,4 +1,4 @@
-"""The panel beside the B-scan: the en face view, the boundaries, the tools and the contrast."""
+"""The panel beside the B-scan: the fundus or the en face view, the boundaries, the tools and the contrast."""
 
 from collections.abc import Mapping
 
@@ -6,8 +6,10 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QPixmap
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QSizePolicy
 
+from octviewer.core.geometry import placed_fundus
 from octviewer.gui.editor import Editor
 from octviewer.gui.theme import boundary_colour
+from octviewer.gui.views.fundus import FundusView
 from octviewer.gui.views.thickness import ThicknessView
 from octviewer.gui.widgets import Part, boxed, button, column, label, row, slider
 from octviewer.state.document import Document
@@ -84,7 +86,10 @@ class SidePanel(QFrame):
         self.setFixedWidth(264)
         self._editor = editor
         self.en_face = ThicknessView(editor, look)
-        self.en_face.setMinimumHeight(90)
+        self.fundus, self._fundus_wanted, self._raster = FundusView(), actions["fundus"], False
+        self._fundus_wanted.toggled.connect(self._reflect)
+        for view in (self.en_face, self.fundus):
+            view.setMinimumHeight(90)
         self.boundaries = BoundaryList(editor)
         self.radius = slider(3, 200, editor.radius, "How far the tool reaches ( [ and ] )")
         self.brightness = slider(-100, 100, 0, "C resets it")
@@ -100,7 +105,8 @@ class SidePanel(QFrame):
                 *(button(actions[name], "framed", index < worded) for index, name in enumerate(names)), spacing=3
             )
 
-        self._overview = boxed(column(label("EN FACE", "heading"), self.en_face))
+        self._heading = label(style="heading")
+        self._overview = boxed(column(self._heading, self.en_face, self.fundus))
         self._overview.setMaximumHeight(272)
         self._tools = boxed(
             column(
@@ -131,7 +137,11 @@ class SidePanel(QFrame):
 
     def show_document(self, document: Document) -> None:
         self.en_face.show_document(document)
-        self._overview.setVisible(document.scan.pattern == "raster" and len(document.scan.voxels) > 1)
+        self.fundus.show_document(document)
+        scan = document.scan
+        self._raster = scan.pattern == "raster" and len(scan.voxels) > 1
+        self._fundus_wanted.setChecked(bool(placed_fundus(scan) or (scan.fundus and not self._raster)))
+        self._reflect()
 
     def reset_contrast(self) -> None:
         self.brightness.setValue(0)
@@ -142,6 +152,11 @@ class SidePanel(QFrame):
         self._editor.changed.emit()
 
     def _reflect(self) -> None:
+        fundus = self._fundus_wanted.isChecked() and not (self._raster and self._editor.enabled)
+        self._heading.setText("FUNDUS" if fundus else "EN FACE")
+        self.fundus.setVisible(fundus)
+        self.en_face.setVisible(not fundus)
+        self._overview.setVisible(fundus or self._raster)
         self._tools.setVisible(self._editor.enabled)
         self._hint.setText(_HINTS[self._editor.tool].format(self._editor.selected))
         self.radius.setEnabled(self._editor.tool in ("drag", "shift", "smooth", "brush", "eraser"))

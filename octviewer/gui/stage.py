@@ -23,9 +23,9 @@ class Stage(QWidget):
         self._swatch, self.hint = QLabel(), label()
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         # A label that keeps its size is repainted alone when its text changes, without laying the window out again.
-        for part, width in ((self.position, 130), (self._swatch, 12), (self.status, 170), (self.progress, 130)):
+        for part, width in ((self.position, 126), (self._swatch, 12), (self.status, 170), (self.progress, 130)):
             part.setFixedSize(width, 26)
-        views = (button(actions[name]) for name in ("boundaries", "aspect", "fit"))
+        views = (button(actions[name]) for name in ("caliper", "measures", "boundaries", "aspect", "fit"))
         header = row(self.position, self._swatch, self.status, self.hint, self.progress, *views, spacing=4)
         header.setStretch(3, 1)
         self._footer = boxed(row(self.strip), "panel", (10, 5, 10, 5))
@@ -38,6 +38,7 @@ class Stage(QWidget):
 
     def make_room(self, narrow: bool) -> None:
         self.progress.setVisible(not narrow)
+        self.status.setVisible(not narrow)
 
     def show_status(self, document: Document) -> None:
         statuses, bscan = self.strip.statuses, document.bscan
@@ -52,5 +53,6 @@ class Stage(QWidget):
         self.progress.setText(f"{statuses.count(Status.APPROVED)} of {len(statuses)} approved")
         if self.status.text() != statuses[bscan].value:
             self.status.setText(statuses[bscan].value)
+            self._swatch.setToolTip(statuses[bscan].value)
             (swatch := QPixmap(8, 8)).fill(QColor(STATUS_COLOURS[statuses[bscan]]))
             self._swatch.setPixmap(swatch)

@@ -4,7 +4,7 @@ import zlib
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from octviewer.core.boundaries import STANDARD_NAMES
@@ -58,6 +58,11 @@ def colour(name: str) -> QColor:
 def boundary_colour(name: str) -> QColor:
     index = STANDARD_NAMES.index(name) if name in STANDARD_NAMES else zlib.crc32(name.encode())
     return QColor(_BOUNDARY_COLOURS[index % len(_BOUNDARY_COLOURS)])
+
+
+def small_font(font: QFont) -> QFont:
+    font.setPixelSize(11)
+    return font
 
 
 def icon(name: str) -> QIcon:

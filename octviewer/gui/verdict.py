@@ -7,16 +7,9 @@ from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QFrame, QWidget
 
 from octviewer.core.errors import NotApplicable
-from octviewer.core.glaucoma import GlaucomaResult
+from octviewer.core.glaucoma import HEADLINES, GlaucomaResult, percent
 from octviewer.gui.theme import VERDICT_COLOURS, colour
 from octviewer.gui.widgets import boxed, button, column, label, row
-
-_HEADLINES = {"glaucoma": "Glaucoma likely", "borderline": "Borderline", "normal": "Glaucoma unlikely"}
-
-
-def percent(share: float) -> str:
-    """Never 0 or 100, which no model can know."""
-    return "<1 %" if share < 0.01 else ">99 %" if share > 0.99 else f"{100 * share:.0f} %"
 
 
 class Gauge(QWidget):
@@ -67,7 +60,7 @@ class VerdictBand(QFrame):
         for part in (self._gauge, self.basis, self._buttons):
             part.setVisible(result is not None)
         self.headline.setStyleSheet(f"color: {VERDICT_COLOURS[result.verdict if result else None]}")
-        self.headline.setText(_HEADLINES[result.verdict] if result else "No glaucoma result")
+        self.headline.setText(HEADLINES[result.verdict] if result else "No glaucoma result")
         self.figures.setText(str(answer))
         if result:
             low, high = map(percent, result.spread)

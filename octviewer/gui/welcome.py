@@ -8,13 +8,12 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from octviewer.gui.theme import icon
 from octviewer.gui.widgets import boxed, column, label, row
-from octviewer.io.readers import READERS
 
 
 def welcome_page(actions: Mapping[str, QAction]) -> QWidget:
     logo = QLabel()
     logo.setPixmap(icon("octviewer").pixmap(72, 72))
-    formats = ", ".join(reader.title for reader in READERS.all().values())
+    formats = "Heidelberg, Zeiss, Topcon, Optovue, Bioptigen, DICOM, NIfTI, TIFF, NumPy, folders of pictures and more"
     lines = [logo, label("Drop an OCT scan here", "title"), label(formats, "muted")]
     for line in lines:
         line.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -5,11 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QStackedWidget, QToolBar
 
+from octviewer.core.arrays import Pixels
 from octviewer.core.case import Status
+from octviewer.core.errors import ReadError
+from octviewer.core.geometry import UNEVEN
 from octviewer.gui import dialogs
 from octviewer.gui.actions import ENTRIES, build_actions
 from octviewer.gui.annotate import Annotate
@@ -19,12 +22,15 @@ from octviewer.gui.recent import RecentMenu
 from octviewer.gui.review import Review
 from octviewer.gui.side_panel import SidePanel
 from octviewer.gui.stage import Stage
+from octviewer.gui.views.image_view import StillView
 from octviewer.gui.welcome import welcome_page
 from octviewer.gui.widgets import boxed, button, label, row
 from octviewer.gui.worklist import WorklistPanel
+from octviewer.io.readers.heidelberg import FOURTH_ROOT
+from octviewer.io.reading import Opening
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
-from octviewer.state.session import SEGMENTING, Session
+from octviewer.state.session import OPENING, SEGMENTING, Session
 
 if TYPE_CHECKING:
     from octviewer.gui.lab import Lab
@@ -46,6 +52,8 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome_page(self.commands))
         self._pages.addWidget(self.review)
+        self.preview = StillView()
+        self._pages.addWidget(self.preview)
         self.banner = Banner(self._pages)
         self.setCentralWidget(boxed(row(self.worklist, self._pages, self.side, spacing=0)))
         self.status = StatusBar(session, self.banner)
@@ -55,7 +63,7 @@ class Window(QMainWindow):
         self.status.addPermanentWidget(self.synthetic)
         self.side.hide()
         self.synthetic.hide()
-        for name in ("review", "drag", "boundaries", "evidence", "thickness", "ahead"):
+        for name in ("review", "drag", "boundaries", "evidence", "thickness", "ahead", "measures"):
             self.commands[name].setChecked(True)
         self.commands["blind"].setChecked(session.blind)
         self._connect()
@@ -116,7 +124,14 @@ class Window(QMainWindow):
             "open_folder": lambda: dialogs.choose_paths(self, self.recent.folder(), True, session.open),
             "demo": session.open_demo,
             "segment": session.segment,
-            "export": lambda: dialogs.show(dialogs.ExportDialog(self, session, self.document)),
+            "export": self._ask_export,
+            "details": self._ask_details,
+            "series": lambda: session.open([self.document.store.scan_path], Opening()),
+            "import": lambda: dialogs.choose_file(
+                self, "Import labels", "All files (*)", session.import_labels, self.recent.folder()
+            ),
+            "caliper": lambda: view.set_measuring(self.commands["caliper"].isChecked()),
+            "logarithmic": lambda: view.set_logarithmic(self.commands["logarithmic"].isChecked()),
             "quit": self.close,
             "ahead": self._switch_workspace,
             "narrower": lambda: side.radius.setValue(round(side.radius.value() / 1.3)),
@@ -160,7 +175,8 @@ class Window(QMainWindow):
         session.told.connect(self._tell)
         session.failed.connect(self.banner.warn)
         session.device_found.connect(self._show_device)
-        session.series_needed.connect(self._ask_series)
+        session.asked.connect(self._ask_to_open)
+        session.previewed.connect(self._preview)
         session.jobs.changed.connect(self._refresh)
         self.editor.changed.connect(self._refresh)
 
@@ -173,6 +189,9 @@ class Window(QMainWindow):
         self.editor.finish()
         scan = document.scan
         self.stage.show_document(document)
+        if self.commands["logarithmic"].isChecked() and FOURTH_ROOT not in scan.remarks:
+            self.commands["logarithmic"].setChecked(False)
+            self.stage.bscan.set_logarithmic(False)
         self.side.show_document(document)
         self.side.reset_contrast()
         document.stepped.connect(self._refresh)
@@ -190,7 +209,9 @@ class Window(QMainWindow):
         self.synthetic.setVisible(scan.synthetic)
         facts = [scan.eye, scan.scanner, scan.region, scan.pattern, " × ".join(map(str, scan.voxels.shape))]
         self.facts.setText("  ·  ".join(filter(None, facts)))
-        self.facts.setToolTip(f"Spacing in µm: {scan.spacing.describe()}")
+        self.facts.setToolTip("\n".join([f"Spacing in µm: {scan.spacing.describe()}", *scan.remarks]))
+        if UNEVEN in scan.remarks:
+            self.banner.tell(UNEVEN)
         grader = document.store.grader + " (blind)" * document.blind
         # Qt reads "[*]" in a title as a placeholder, and "[*][*]" as the text itself.
         self.setWindowTitle(f"{document.store.scan_path.name} · {grader} · octviewer".replace("[*]", "[*][*]"))
@@ -200,6 +221,8 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         """Bring the actions and the labels into line with the session."""
         document = self.session.document
+        if self._pages.currentWidget() is self.preview and OPENING not in self.session.jobs.running:
+            self._show_page()
         met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
         met["result"] = bool(document and document.picture) and self.commands["review"].isChecked()
         met["augment"] = bool(document) and self.commands["augment"].isChecked()
@@ -213,6 +236,9 @@ class Window(QMainWindow):
                 "redo": document.history.undone,
                 "approve": shown.status is not Status.EMPTY or len(document.chosen) > 1,
                 "revert": document.bscan in document.case.labels,
+                "series": document.opened.one_of_several,
+                "fundus": document.scan.fundus,
+                "logarithmic": FOURTH_ROOT in document.scan.remarks,
                 "aspect": spacing.axial and spacing.lateral,
                 "file_boundaries": document.scan.boundaries,
             }
@@ -233,6 +259,7 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         if not self.session.document:
+            self._pages.setCurrentIndex(0)
             return
         augmenting = self.commands["augment"].isChecked()
         if augmenting and not self.lab:
@@ -268,6 +295,28 @@ class Window(QMainWindow):
     def _tell(self, text: str) -> None:
         self.banner.tell(text)
 
-    def _ask_series(self, path: Path, names: list[str]) -> None:
-        question = "This file holds several arrays. Which is the scan?"
-        dialogs.choose_name(self, "Choose a series", question, names, partial(self.session.open, [path]))
+    def _preview(self, pixels: Pixels) -> None:
+        """Over an open scan, only if the new one is slow to come: a flash of it would be worse than a short wait."""
+
+        def show() -> None:
+            if (job := self.session.jobs.running.get(OPENING)) and job is opening:
+                self.preview.show_pixels(pixels)
+                self._pages.setCurrentWidget(self.preview)
+
+        opening = self.session.jobs.running.get(OPENING)
+        QTimer.singleShot(150 if self.session.document else 0, self, show)
+
+    def _ask_to_open(self, path: Path, opening: Opening, question: ReadError) -> None:
+        from octviewer.gui.scan_dialogs import ask_to_open
+
+        ask_to_open(self, self.session, path, opening, question)
+
+    def _ask_details(self) -> None:
+        from octviewer.gui.scan_dialogs import DetailsDialog
+
+        dialogs.show(DetailsDialog(self, self.session, self.document))
+
+    def _ask_export(self) -> None:
+        from octviewer.gui.export_dialog import ExportDialog
+
+        dialogs.show(ExportDialog(self, self.session, self.document))

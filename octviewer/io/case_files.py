@@ -13,8 +13,8 @@ import numpy as np
 from octviewer.core.boundaries import Boundaries, merged_names
 from octviewer.core.case import Event, Label, Prediction
 from octviewer.core.errors import CaseError
+from octviewer.io.case_folders import FORMAT_VERSION, check_version
 
-FORMAT_VERSION = 1
 _PREDICTED = ("done", "uncertainty", "fluid_bits", "doubt")
 _FLAGS = ("corrected", "approved", "rejected")
 
@@ -114,8 +114,7 @@ def _unpacked(path: Path) -> Iterator[dict[str, Any]]:
     contents = io.BytesIO(path.read_bytes())
     try:
         with h5py.File(contents) as file:
-            if file.attrs["format_version"] > FORMAT_VERSION:
-                raise CaseError(f"{path} was written by a newer octviewer. Upgrade to open it; it is unchanged.")
+            check_version(file.attrs["format_version"], path)
             yield {name: _value(data) for name, data in file.items()}
     except (OSError, KeyError, ValueError, IndexError, RuntimeError) as error:
         raise CaseError(

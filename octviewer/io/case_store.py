@@ -4,10 +4,7 @@ No file is changed once written. A save writes a new file that names those it re
 So a kill leaves the old file or the new one, and two writers who start from one file leave two; neither needs a lock.
 """
 
-import contextlib
-import datetime
 import getpass
-import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,10 +13,9 @@ import numpy as np
 from octviewer.core.boundaries import Boundaries, merged_names
 from octviewer.core.case import Case, Event, Label, Prediction
 from octviewer.core.errors import CaseError
-from octviewer.core.folders import user_folder
 from octviewer.core.scan import Scan
-from octviewer.io.atomic import write_atomically
 from octviewer.io.case_files import Grading, grading_bytes, prediction_bytes, read_grading, read_prediction
+from octviewer.io.case_folders import CaseFolders
 
 
 def open_case(scan: Scan, grader: str | None = None, may_be_ungraded: bool = False) -> Case:
@@ -34,15 +30,14 @@ def open_case(scan: Scan, grader: str | None = None, may_be_ungraded: bool = Fal
     return store.load(grader)
 
 
-class CaseStore:
-    """One scan's case on disk. It is written beside the scan, or where that fails, in the user's own folder."""
+class CaseStore(CaseFolders):
+    """One scan's predictions and gradings on disk."""
 
     def __init__(self, scan: Scan) -> None:
         if scan.source is None:
             raise CaseError("This scan was not read from a file, so it has no case.")
-        self.scan, self.scan_path = scan, scan.source.path
-        self.beside = self.scan_path.with_name(f"{self.scan_path.name}.octcase") / scan.source.key
-        self.private = user_folder() / "cases" / scan.source.key
+        super().__init__(scan.source.path, scan.source.key)
+        self.scan = scan
         self.grader = ""
         self.other_graders: list[str] = []
         self.contested = False
@@ -53,7 +48,7 @@ class CaseStore:
     def gradings(self) -> dict[str, tuple[Path, Grading]]:
         """The current file of each grader. A grader's other files, from a second window, are listed as copies."""
         try:
-            found = {path: read_grading(path) for path in self._files("grading")}
+            found = {path: read_grading(path) for path in self.files("grading")}
         except FileNotFoundError:  # another window has just replaced it
             return self.gradings()
         except OSError as error:
@@ -72,7 +67,7 @@ class CaseStore:
     def load(self, grader: str | None = None) -> Case:
         """The case as `grader` left it; by default that is the user who is logged in. Later saves are theirs."""
         self.grader, self._replaces, case = grader or getpass.getuser(), frozenset(), Case(self.scan)
-        self._seen = {path.name for path in self._files("grading")}
+        self._seen = {path.name for path in self.files("grading")}
         gradings = self.gradings()
         self.other_graders = [name for name in gradings if name != self.grader]
         if found := gradings.get(self.grader):
@@ -80,7 +75,7 @@ class CaseStore:
             self.grader, self._replaces = grading.grader, grading.replaces | {path.name}
             case.labels, case.journal = dict(grading.labels), list(grading.journal)
         predictions = case.predictions
-        for path in reversed(self._files("prediction")):
+        for path in reversed(self.files("prediction")):
             try:
                 predictions.insert(0, read_prediction(path))
             except OSError as error:
@@ -102,42 +97,21 @@ class CaseStore:
 
     def has_other_versions(self) -> bool:
         """Whether this scan has no case while other contents under the same file name have one."""
-        return not self.beside.exists() and any(self.beside.parent.glob("*/*.h5"))
+        return not any(self.beside.glob("*.h5")) and any(self.beside.parent.glob("*/*.h5"))
 
     def save_prediction(self, prediction: Prediction) -> Path:
-        return self._write("prediction", prediction_bytes(prediction))
+        return self.write("prediction", prediction_bytes(prediction))
 
     def save_labels(self, labels: Mapping[int, Label], journal: Sequence[Event] = ()) -> Path:
-        path = self._write(
+        path = self.write(
             "grading", grading_bytes(Grading(self.grader, labels, self._replaces, journal), self.scan.voxels.shape)
         )
         self._seen.add(path.name)
-        self.contested |= any(other.name not in self._seen for other in self._files("grading"))
+        self.contested |= any(other.name not in self._seen for other in self.files("grading"))
         # A file that is in the other folder, or will not go, stays hidden by being named in every later file.
         left = {name for name in self._replaces if not _deleted(path.with_name(name))}
         self._replaces = frozenset({path.name, *left})
         return path
-
-    def _files(self, kind: str) -> list[Path]:
-        """Oldest first."""
-        paths = [path for folder in (self.beside, self.private) for path in folder.glob(f"{kind}-*.h5")]
-        return sorted(paths, key=lambda path: path.name)
-
-    def _write(self, kind: str, data: bytes) -> Path:
-        name = f"{kind}-{datetime.datetime.now(datetime.UTC):%Y%m%dT%H%M%S%f}-{secrets.token_hex(4)}.h5"
-        with contextlib.suppress(OSError):
-            # stat fails where the share has gone. The write bits are heeded even for root, who could ignore them.
-            self.scan_path.stat()
-            if self.scan_path.parent.stat().st_mode & 0o222:
-                write_atomically(self.beside / name, data)
-                return self.beside / name
-        try:
-            write_atomically(self.private / name, data)
-        except OSError as error:
-            raise CaseError(
-                f"Cannot save beside {self.scan_path.name} or in {self.private}. {error.strerror}."
-            ) from error
-        return self.private / name
 
 
 def _deleted(path: Path) -> bool:

@@ -1,32 +1,45 @@
-"""What leaves in an export, under which name, and the manifest that says so."""
+"""What leaves in an export, under which name and in which fold, and the manifest that says so."""
 
 import contextlib
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from octviewer.core.boundaries import UNKNOWN_LAYER, Boundaries, layer_name
+from octviewer.core.boundaries import UNKNOWN_LAYER, Boundaries, merged_names, region_names
 from octviewer.core.case import Case, Label, Status
 from octviewer.core.errors import ExportError
 from octviewer.core.notice import RESEARCH_USE
-from octviewer.io.exporters import EXPORTERS
+from octviewer.io.case_folders import FORMAT_VERSION
+from octviewer.io.exporters import EXPORTERS, Part
+from octviewer.io.named_arrays import to_arrays
 from octviewer.io.pseudonyms import Pseudonyms
+from octviewer.io.readers import read_with
+from octviewer.io.readers.exports import MANIFEST, manifest_in
+from octviewer.io.readers.numpy_files import read_npz
 
-MANIFEST = "manifest.json"
+_FOLDS = 5
 
 
 def export(
-    cases: Iterable[Case], out: str | os.PathLike[str], format: str = "npz", include_unreviewed: bool = False
+    cases: Iterable[Case],
+    out: str | os.PathLike[str],
+    format: str = "npz",
+    include_unreviewed: bool = False,
+    *,
+    distinct_patients: bool = False,
+    replace: bool = False,
 ) -> dict[str, Any]:
-    """Write the cases' approved B-scans into the folder `out`, and return the manifest."""
-    with exporting(Path(out), format, include_unreviewed) as batch:
+    """Write the cases' approved B-scans into the folder `out`, and return the manifest.
+
+    `distinct_patients` says that each scan that names no patient is of another person. `replace` removes an earlier
+    export from the folder.
+    """
+    with exporting(Path(out), format, include_unreviewed, distinct_patients, replace) as batch:
         for case in cases:
             batch.add(case)
     return batch.manifest
@@ -40,81 +53,132 @@ def leaving(case: Case, include_unreviewed: bool) -> list[int]:
 
 
 class Batch:
-    """An export under way, in a hidden folder."""
+    """An export under way, in a hidden folder. Scans wait there until all are known, since folds depend on them all."""
 
-    def __init__(self, staging: Path, format: str, include_unreviewed: bool) -> None:
-        self._staging, self._exporter, self._include_unreviewed = staging, EXPORTERS[format], include_unreviewed
-        self._pseudonyms = Pseudonyms()
+    def __init__(self, staging: Path, format: str, include_unreviewed: bool, distinct_patients: bool) -> None:
+        self._staging, self._exporter = staging, EXPORTERS[format]
+        self._include_unreviewed, self._distinct = include_unreviewed, distinct_patients
+        self._pseudonyms, self._any_fluid = Pseudonyms(), False
+        self.folder = staging / "export"
         self.scans: list[dict[str, Any]] = []
-        self.manifest = {"format_version": 1, "format": format, "notice": RESEARCH_USE, "scans": self.scans}
+        self.manifest: dict[str, Any] = {"program": "octviewer", "format_version": FORMAT_VERSION, "format": format}
+        self.manifest |= {"notice": RESEARCH_USE, "caution": self._exporter.caution, "scans": self.scans}
+        self.writing = self._writing()
+        """Yields after each scan that it writes. Whatever is left of it runs when the export ends."""
 
     def add(self, case: Case) -> int:
-        """Write a case, and return how many B-scans left. One with none to give is passed over."""
+        """Take a case, and return how many B-scans will leave. One with none to give is passed over."""
         if not (bscans := leaving(case, self._include_unreviewed)):
             return 0
         scan, boundaries = case.scan, case.boundaries()
         name = self._pseudonyms.of_scan(scan)
-        if any(entry["scan"] == name for entry in self.scans):
+        if (waiting := self._staging / f"{name}.npz").exists():
             file = scan.source.path.name if scan.source else "A scan"
             raise ExportError(f"{file} is the same scan as another in this export, so it was not written again.")
-        adjacent = bscans[-1] - bscans[0] == len(bscans) - 1
-        part = scan.unlabelled(
-            voxels=scan.voxels[bscans],
-            boundaries=Boundaries(boundaries.names, boundaries.rows[:, bscans]),
-            spacing=scan.spacing if adjacent else replace(scan.spacing, bscan=None),
-            fluid=case.fluid(bscans),
-            visit=None,
-            source=None,
-        )
-        self._exporter.write(part, np.array(bscans), self._staging / name)
+        labels = Boundaries(boundaries.names, boundaries.rows[:, bscans])
+        part = scan.excerpt(bscans, boundaries=labels, fluid=case.fluid(bscans))
+        np.savez(waiting, **to_arrays(part))
+        self._any_fluid |= part.fluid is not None and bool(part.fluid.any())
         self.scans.append(
             {
                 "scan": name,
                 "patient": self._pseudonyms.of_patient(scan),
-                "files": sorted(path.name for path in self._staging.glob(f"{name}*")),
+                "shape": list(part.voxels.shape),
                 **part.facts(),
                 "boundaries": list(boundaries.names),
-                "mask_values": _mask_values(boundaries.names),
                 "bscans": [{"index": bscan} | _provenance(case.label(bscan)) for bscan in bscans],
             }
         )
         return len(bscans)
 
-    def summary(self) -> str:
+    def summary(self, out: Path) -> str:
         bscans, scans = sum(len(entry["bscans"]) for entry in self.scans), len(self.scans)
-        return f"{bscans} B-scan{'s' * (bscans != 1)} of {scans} scan{'s' * (scans != 1)}"
+        lines = [f"Exported {bscans} B-scan{'s' * (bscans != 1)} of {scans} scan{'s' * (scans != 1)} to {out}"]
+        if scans > 1 and not self._distinct and (nameless := sum(not entry["patient"] for entry in self.scans)):
+            lines.append(
+                f"{nameless} of them name no patient, so they are for training only. To split those too, give their "
+                "patients (octviewer details), or say that each is another person (--distinct-patients)."
+            )
+        return "\n".join(filter(None, [*lines, self._exporter.caution]))
+
+    def _writing(self) -> Iterator[tuple[int, int]]:
+        if not self.scans:
+            raise ExportError(
+                "There is nothing to export: no B-scan has boundaries. Segment the scan first."
+                if self._include_unreviewed
+                else "There is nothing to export: no B-scan is approved. "
+                "Approve some in Annotate, or include the unreviewed ones (--include-unreviewed)."
+            )
+        self.folder.mkdir()
+        every, written = merged_names(*(entry["boundaries"] for entry in self.scans)), []
+        depth, width = np.max([entry["shape"][1:] for entry in self.scans], 0).tolist()
+        for entry, fold in zip(self.scans, self._folds(), strict=True):
+            scan = read_with(read_npz, waiting := self._staging / f"{entry['scan']}.npz")
+            waiting.unlink()
+            names = every if self._exporter.pooled else scan.boundaries.names
+            scan = scan.replace(boundaries=Boundaries(names, scan.boundaries.aligned(names)))
+            bscans = [each["index"] for each in entry["bscans"]]
+            part = Part(entry["scan"], scan, bscans, entry["patient"], fold, (depth, width), self._any_fluid)
+            written.append((files := self._exporter.write(part, self.folder), fold))
+            values = {str(value): region for value, region in enumerate(region_names(names) if names else ())}
+            entry |= {"fold": fold, "split": "test" if fold == 0 else "train", "boundaries": list(names)}
+            entry["mask_values"] = values | {str(UNKNOWN_LAYER): "unknown"}
+            entry["files"] = [path.relative_to(self.folder).as_posix() for path in files]
+            yield len(written), len(self.scans)
+        if self._exporter.finish:
+            self._exporter.finish(part, written)
+        (self.folder / MANIFEST).write_text(json.dumps(self.manifest, indent=1))
+
+    def _folds(self) -> list[int | None]:
+        """Patients are dealt into folds in the order of their pseudonyms, which is as good as random."""
+        people = [entry["patient"] or (entry["scan"] if self._distinct else None) for entry in self.scans]
+        folds = {person: place % _FOLDS for place, person in enumerate(sorted(set(filter(None, people))))}
+        return [folds[person] if person and len(folds) > 1 else None for person in people]
 
 
 @contextlib.contextmanager
-def exporting(out: Path, format: str, include_unreviewed: bool) -> Iterator[Batch]:
-    """A batch whose files appear in `out` when the block ends without an error. Nothing there is replaced."""
-    _refuse_taken(out, [MANIFEST])
+def exporting(
+    out: Path, format: str, include_unreviewed: bool, distinct_patients: bool = False, replace: bool = False
+) -> Iterator[Batch]:
+    """A batch whose files appear in `out` when the block ends without an error."""
+    _refuse_taken(out, [] if replace else [MANIFEST])
     try:
         nearest = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
         with tempfile.TemporaryDirectory(prefix=".octviewer-", dir=nearest) as staging:
-            batch = Batch(Path(staging), format, include_unreviewed)
-            yield batch
-            if not batch.scans:
-                raise ExportError(
-                    "There is nothing to export: no B-scan has boundaries. Segment the scan first."
-                    if include_unreviewed
-                    else "There is nothing to export: no B-scan is approved. "
-                    "Approve some in Annotate, or include the unreviewed ones (--include-unreviewed)."
-                )
-            names = [*(path.name for path in Path(staging).iterdir()), MANIFEST]  # the manifest arrives last
-            Path(staging, MANIFEST).write_text(json.dumps(batch.manifest, indent=1))
-            _refuse_taken(out, names)
-            out.mkdir(parents=True, exist_ok=True)
-            for name in names:
-                Path(staging, name).rename(out / name)
+            yield (batch := Batch(Path(staging), format, include_unreviewed, distinct_patients))
+            list(batch.writing)
+            _publish(batch.folder, out, Path(staging), _earlier(out) if replace else [])
     except OSError as error:
         raise ExportError(f"Cannot export to {out}. {error.strerror or error}.") from error
+
+
+def _earlier(out: Path) -> list[str]:
+    """What the export that is there already put at the top of the folder."""
+    manifest = manifest_in(out)
+    names = {name.split("/")[0] for entry in manifest["scans"] for name in entry["files"]} if manifest else set()
+    own = {*names, "labelflattenedp.csv", MANIFEST} if manifest else set()
+    return [path.name for path in out.iterdir() if path.name in own] if own else []
+
+
+def _publish(folder: Path, out: Path, bin: Path, replaced: Sequence[str]) -> None:
+    if not out.exists():
+        out.parent.mkdir(parents=True, exist_ok=True)
+        folder.rename(out)
+        return
+    names = sorted((path.name for path in folder.iterdir()), key=lambda name: name == MANIFEST)  # it arrives last
+    _refuse_taken(out, set(names) - set(replaced))
+    with contextlib.ExitStack() as undo:
+        for source, target in [*((out / x, bin / x) for x in replaced), *((folder / x, out / x) for x in names)]:
+            undo.callback(source.rename(target).rename, source)
+        undo.pop_all()
 
 
 def _refuse_taken(out: Path, names: Iterable[str]) -> None:
     for name in names:
         if (out / name).exists():
-            raise ExportError(f"{out} already holds {name}, and an export replaces nothing. Choose another folder.")
+            raise ExportError(
+                f"{out} already holds {name}. Choose another folder; --replace replaces an earlier export."
+            )
 
 
 def _provenance(label: Label) -> dict[str, Any]:
@@ -125,10 +189,3 @@ def _provenance(label: Label) -> dict[str, Any]:
         "model": label.model,
         "fluid": label.fluid_bits is not None,
     }
-
-
-def _mask_values(names: tuple[str, ...]) -> dict[str, str]:
-    regions = (
-        [f"above {names[0]}", *(layer_name(*pair) for pair in pairwise(names)), f"below {names[-1]}"] if names else []
-    )
-    return {str(value): region for value, region in [*enumerate(regions), (UNKNOWN_LAYER, "unknown")]}

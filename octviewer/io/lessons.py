@@ -13,7 +13,7 @@ from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import leaving
-from octviewer.io.readers import read
+from octviewer.io.reading import read
 
 if TYPE_CHECKING:
     from octviewer.augment.recipes import Recipe
@@ -69,8 +69,8 @@ def split_lessons(plan: Retraining) -> tuple[list[Lesson], list[Lesson]]:
             assert scan.source
             labels = case.boundaries()
             labels = Boundaries(labels.names, labels.rows[:, bscans])
-            part = scan.unlabelled(voxels=scan.voxels[bscans], boundaries=labels, fluid=case.fluid(bscans))
-            patients.setdefault(scan.visit.patient or scan.source.key, {})[scan.source.key] = Lesson(path, bscans, part)
+            part = scan.excerpt(bscans, boundaries=labels, fluid=case.fluid(bscans))
+            patients.setdefault(scan.visit.person or scan.source.key, {})[scan.source.key] = Lesson(path, bscans, part)
     if len(patients) < 2:
         raise ModelError(
             f"Retraining needs approved B-scans of two patients or more, and these scans have {len(patients)}."

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from octviewer.core.axes import USUAL
 from octviewer.core.boundaries import Boundaries
-from octviewer.core.errors import ReadError, SeveralSeries
-from octviewer.core.scan import Scan, Spacing
-from octviewer.io.readers import check_size
+from octviewer.core.errors import ReadError
+from octviewer.core.scan import Scan
+from octviewer.io.readers import Request
 
 
 def to_arrays(scan: Scan) -> dict[str, Any]:
@@ -21,27 +22,21 @@ def to_arrays(scan: Scan) -> dict[str, Any]:
     } | ({} if scan.fluid is None else {"fluid": scan.fluid})
 
 
-def from_arrays(
-    shapes: Mapping[str, tuple[int, ...]], load: Callable[[str], Any], series: str | None
-) -> tuple[Scan, str]:
-    """The scan among a file's arrays, and its array's name: `series`, 'images', or the only one that could be it."""
+def from_arrays(request: Request, shapes: Mapping[str, tuple[int, ...]], load: Callable[[str], Any]) -> Scan:
+    """The scan among a file's arrays: the one that was asked for, 'images', or the only one that could be it."""
     volumes = [name for name, shape in shapes.items() if len(shape) == 3]
     pictures = [name for name, shape in shapes.items() if len(shape) == 2]
     likely = ["images"] if "images" in shapes else volumes or pictures
-    choices = likely if series is None else [series.lstrip("/")]
     if not volumes + pictures:
         raise ReadError("It holds no array of two or three dimensions.")
-    if len(choices) > 1:
-        raise SeveralSeries(choices)
-    if (name := choices[0]) not in shapes:
-        raise ReadError(f"It has no series {series!r}, only: {', '.join(volumes + pictures)}.")
-    check_size(shapes[name])
-    fields: dict[str, Any] = {}
+    request.wanted = request.wanted and request.wanted.lstrip("/")
+    name = request.choose(dict.fromkeys(volumes + pictures if request.wanted else likely, ""), scans=False)
+    scan = Scan(load(name))
     if name == "images" and {"rows", "names"} <= shapes.keys():
-        fields["boundaries"] = Boundaries(load("names"), load("rows"))
-        fields["gradings"] = {"The file": fields["boundaries"]} if fields["boundaries"] else None
+        boundaries = Boundaries(load("names"), load("rows"))
+        scan = scan.replace(boundaries=boundaries, gradings={"The file": boundaries} if boundaries else None)
     if name == "images" and "scan_facts" in shapes:
-        fields |= json.loads(str(load("scan_facts")))
-        fields["fluid"] = load("fluid") if "fluid" in shapes else None
-        fields["spacing"] = Spacing(**fields.pop("spacing_um"))
-    return Scan(load(name), **fields), name
+        scan = scan.with_facts(json.loads(str(load("scan_facts"))))
+        return scan.replace(fluid=load("fluid") if "fluid" in shapes else None)
+    request.axes = USUAL
+    return scan

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from octviewer.core.case import Case
 from octviewer.io.case_files import read_parts
+from octviewer.io.case_folders import case_folder
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,7 @@ class Progress:
 
 def read_progress(scan_path: Path, grader: str) -> Progress:
     """The grader's progress in the case that was written last beside the scan."""
-    files = sorted(
-        scan_path.with_name(f"{scan_path.name}.octcase").glob("*/*.h5"), key=lambda path: path.name.split("-")[1:]
-    )
+    files = sorted(case_folder(scan_path).glob("*/*.h5"), key=lambda path: path.name.split("-")[1:])
     bscans, settled, notes, graders, doubt = 0, 0, 0, dict[str, None](), None
     for path in (path for path in files if path.parent == files[-1].parent):
         with contextlib.suppress(OSError, KeyError):  # opening the scan reports what is wrong

@@ -16,6 +16,7 @@ class Site:
     threshold: float = 0.5
     glaucoma_model: str | None = None
     boundary_model: str | None = None
+    reference: str | None = None
 
 
 def share(value: str | float, name: str) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octviewer.core.arrays import Floats
-from octviewer.core.glaucoma import Diagnosis, Evidence, voxel_size_um
+from octviewer.core.glaucoma import Diagnosis, Evidence, GlaucomaResult, voxel_size_um
 from octviewer.core.scan import Scan
 
 # Each ramp rises steadily in lightness. Warm is for glaucoma alone, so that a normal eye's map cannot read as damage.
@@ -22,6 +22,10 @@ def ramp(stops: Sequence[tuple[int, int, int]]) -> NDArray[np.uint8]:
     """(256, 3) colours that run evenly through the stops."""
     levels = [np.interp(np.arange(256), np.linspace(0, 255, len(stops)), part) for part in np.transpose(stops)]
     return np.stack(levels, 1).astype(np.uint8)
+
+
+THICKNESS_COLOURS = ramp(((50, 20, 90), (55, 90, 140), (35, 145, 140), (95, 200, 100), (250, 230, 40)))
+"""Rising steadily in lightness, like viridis."""
 
 
 def colours(of: Diagnosis) -> NDArray[np.uint8]:
@@ -101,3 +105,9 @@ class Picture:
         tissue = self.tissue.mean(axis)
         low, high = np.percentile(tissue, (0.5, 99.8)).tolist()
         return ((tissue - low) / ((high - low) or 1)).clip(0, 1), self.values.max(axis)
+
+
+@dataclass(frozen=True)
+class Finding:
+    result: GlaucomaResult
+    picture: Picture

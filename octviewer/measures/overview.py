@@ -13,6 +13,12 @@ def en_face(voxels: Pixels) -> Floats:
     return levelled
 
 
+def en_face_range(levelled: Floats) -> tuple[float, float]:
+    """The values to show as black and white."""
+    spread = float(np.median(np.abs(levelled))) or 1
+    return -7 * spread, 6 * spread
+
+
 def retina_rows(voxels: Pixels) -> tuple[float, float]:
     """The rows between which the bright tissue lies, judged from a few B-scans."""
     depth = voxels.shape[1]
@@ -30,3 +36,8 @@ def grey_range(voxels: Pixels) -> tuple[float, float]:
         return 0, 255
     low, high = np.percentile(voxels[:: max(len(voxels) // 8, 1), ::2, ::4].astype(float), (0.1, 99.95)).tolist()
     return low, high if high > low else low + 1
+
+
+def logarithmic(fourth_roots: Pixels) -> Pixels:
+    """Heidelberg's intensities on the scale that eyepy shows, from those that the scanner's software shows."""
+    return np.asarray(((np.log((fourth_roots / np.float32(255)) ** 4 + 2.44e-4) + 8.3) / 8.285).clip(0, 1) * 255)

@@ -21,3 +21,11 @@ def readout(scan: Scan, bscan: int, label: Label, column: float, row: float) -> 
             size = f"{(bottom - top) * scan.spacing.axial:.0f} µm" if scan.spacing.axial else f"{bottom - top:.1f} px"
             parts.append(f"{layer_name(upper, lower)} {size}")
     return "     ".join(parts)
+
+
+def distance(across: float, down: float, spacing: tuple[float | None, float | None]) -> str:
+    """A caliper's length, from pixels and their (lateral, axial) size. An axis that it does not cross needs no size."""
+    sizes = [size if abs(length) >= 0.5 else size or 1 for size, length in zip(spacing, (across, down), strict=True)]
+    if not (sizes[0] and sizes[1] and any(spacing)):
+        return f"{np.hypot(across, down):.0f} px"
+    return f"{np.hypot(across * sizes[0], down * sizes[1]):,.0f} µm"

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from octviewer.core.arrays import Mask
-from octviewer.core.boundaries import STANDARD_NAMES, Boundaries
+from octviewer.core.boundaries import DUKE_NAMES, JHU_NAMES, STANDARD_NAMES, Boundaries
 from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan, Spacing
-from octviewer.io.readers import read, scans_in
-from octviewer.io.readers.duke_mat import NAMES, read_duke, read_duke_fluid
-from octviewer.io.readers.jhu_delineation import read_delineation
+from octviewer.io.importing import read_labels
+from octviewer.io.listing import scans_in
+from octviewer.io.reading import read
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +23,12 @@ class Graded:
     fluid: Mask | None = None
 
     @classmethod
-    def of(cls, scan: Scan, fluid: Mask | None = None) -> "Graded":
+    def of(cls, scan: Scan) -> "Graded":
         """Only the B-scans that have boundaries."""
         kept = np.isfinite(scan.boundaries.rows).any((0, 2))
         boundaries = Boundaries(scan.boundaries.names, scan.boundaries.rows[:, kept])
-        return cls(
-            scan.unlabelled(voxels=scan.voxels[kept], boundaries=boundaries), None if fluid is None else fluid[kept]
-        )
+        fluid = None if scan.fluid is None else scan.fluid[kept]
+        return cls(scan.excerpt(np.flatnonzero(kept).tolist(), boundaries=boundaries), fluid)
 
 
 def duke_scans(folder: Path, subjects: Iterable[int]) -> list[Graded]:
@@ -37,20 +36,19 @@ def duke_scans(folder: Path, subjects: Iterable[int]) -> list[Graded]:
     paths = [folder / f"Subject_{subject:02d}.mat" for subject in subjects]
     if missing := [path.name for path in paths if not path.is_file()]:
         raise ModelError(f"{folder} lacks the Duke DME files {', '.join(missing)}.")
-    pairs = [[scan.replace(boundaries=each) for each in scan.gradings.values()] for scan in map(read_duke, paths)]
+    pairs = [[scan.replace(boundaries=each) for each in scan.gradings.values()] for scan in map(read, paths)]
     gaps = np.concatenate([first.boundaries.rows - second.boundaries.rows for first, second in pairs], axis=1)
     graded = []
-    for path, (first, second) in zip(paths, pairs, strict=True):
+    for first, second in pairs:
         second.boundaries.rows += np.nanmean(gaps, (1, 2), keepdims=True)
-        fluid = read_duke_fluid(path)
-        graded += [Graded.of(first, fluid), Graded.of(second, fluid)]
+        graded += [Graded.of(first), Graded.of(second)]
     return graded
 
 
 def tian_scan(path: Path) -> Graded:
     """One of Tian's healthy eyes without OS-RPE, which they draw about 13 um above Duke's."""
     with np.load(path) as arrays:
-        boundaries = Boundaries(NAMES, arrays["boundaries"].swapaxes(0, 1))
+        boundaries = Boundaries(DUKE_NAMES, arrays["boundaries"].swapaxes(0, 1))
         boundaries["OS-RPE"][:] = np.nan
         return Graded(Scan(arrays["images"], Spacing(3.87, 11, nominal=True), boundaries=boundaries))
 
@@ -73,8 +71,8 @@ def cirrus_disc_scans(folder: Path) -> list[Graded]:
         image, mask = (np.atleast_3d(imread(path.parents[1] / part / path.name))[..., 0] for part in ("img", "mask"))
         thickness = [(mask == 30 * layer).sum(0) for layer in range(8)]
         rows = np.cumsum([(mask != 240).argmax(0), *thickness], 0) - 0.5
-        lines = dict(zip([name for name in STANDARD_NAMES if name != "GCL-IPL"], rows, strict=True))
-        boundaries = Boundaries.from_mapping({name: lines[name] for name in (*NAMES[:5], "BM")}, 1, image.shape[1])
+        lines = dict(zip(JHU_NAMES, rows, strict=True))
+        boundaries = Boundaries.from_mapping({name: lines[name] for name in (*DUKE_NAMES[:5], "BM")}, 1, image.shape[1])
         scans.append(Graded(Scan(image, Spacing(2000 / 1024, 30, nominal=True), boundaries=boundaries)))
     return scans
 
@@ -82,11 +80,15 @@ def cirrus_disc_scans(folder: Path) -> list[Graded]:
 def graded_scans(path: Path) -> list[Graded]:
     """What a file or a folder holds of the public sets, or of scans with boundaries of their own."""
     if path.is_dir():
-        return cirrus_disc_scans(path) or [each for file in scans_in(path) for each in graded_scans(file)]
+        return cirrus_disc_scans(path) or [_graded(file) for file in scans_in(path)]
+    return [_graded(path)]
+
+
+def _graded(path: Path) -> Graded:
     scan = read(path)
     if not np.isfinite(scan.boundaries.rows).any() or scan.spacing.axial is None:
         raise ModelError(f"{path.name} lacks boundaries or an axial spacing of its own to measure against.")
-    return [Graded.of(scan, read_duke_fluid(path) if path.suffix.lower() == ".mat" else None)]
+    return Graded.of(scan)
 
 
 def mshc_scan(folder: Path, subject: str) -> Graded:
@@ -94,12 +96,7 @@ def mshc_scan(folder: Path, subject: str) -> Graded:
     volume, delineation = (next(folder.rglob(f"{subject}*{suffix}"), None) for suffix in (".vol", ".mat"))
     if not (volume and delineation):
         raise ModelError(f"{folder} lacks the .vol or the .mat of {subject}.")
-    scan = read(volume)
-    drawn = read_delineation(delineation, scan.voxels.shape[2])
-    # The reader mirrors a scan that was taken right to left. The scanner's ILM shows whether it did.
-    ways = (drawn.rows, drawn.rows[..., ::-1]) if "ILM" in scan.boundaries else (drawn.rows,)
-    rows = min(ways, key=lambda way: np.nansum(np.abs(way[0] - scan.boundaries.aligned(["ILM"])[0])))
-    return Graded.of(scan.replace(boundaries=Boundaries(drawn.names, rows)))
+    return Graded.of(read_labels(delineation, read(volume)))
 
 
 def phantom_scans(eyes: int) -> list[Graded]:
@@ -109,7 +106,7 @@ def phantom_scans(eyes: int) -> list[Graded]:
     scans = []
     for seed in range(1000, 1000 + eyes):
         for scan in (phantom.circle(seed), phantom.disc_cube(seed, (2, 496, 512))):
-            rows = scan.boundaries.rows[[STANDARD_NAMES.index(name) for name in NAMES]]
-            rows[[NAMES.index("IS-OS"), NAMES.index("OS-RPE")]] = np.nan
-            scans.append(Graded(scan.replace(boundaries=Boundaries(NAMES, rows))))
+            rows = scan.boundaries.rows[[STANDARD_NAMES.index(name) for name in DUKE_NAMES]]
+            rows[[DUKE_NAMES.index("IS-OS"), DUKE_NAMES.index("OS-RPE")]] = np.nan
+            scans.append(Graded(scan.replace(boundaries=Boundaries(DUKE_NAMES, rows))))
     return scans

@@ -12,7 +12,7 @@ from octviewer.core.boundaries import Boundaries
 from octviewer.core.case import Prediction
 from octviewer.core.scan import Scan, Spacing
 from octviewer.io.case_store import CaseStore
-from octviewer.io.readers import read
+from octviewer.io.reading import Opening
 from octviewer.io.site import load_site
 from octviewer.models.card import model_folder, weights_stamp
 from octviewer.models.device import choose_device, in_parallel, quick_precision
@@ -45,12 +45,9 @@ def predict_layers(scan: Scan, model: Model = None, device: str | None = None, f
     return prediction
 
 
-def segment_file(
-    path: Path, model: Model, device: str | None, series: str | None, axes: str | None
-) -> tuple[Prediction, Path]:
-    """Add a prediction to a scan's case, and say where it was saved."""
-    scan = read(path, series=series, axes=axes)
-    return (prediction := predict_layers(scan, model, device)), CaseStore(scan).save_prediction(prediction)
+def segment_file(path: Path, opening: Opening, model: Model) -> None:
+    """Add a prediction to a scan's case."""
+    CaseStore(scan := opening.read(path)).save_prediction(predict_layers(scan, model))
 
 
 def block_size(model: Model = None, device: str | None = None) -> int:

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from octviewer.core.case import Case
-from octviewer.core.errors import ModelError, OctviewerError
+from octviewer.core.errors import ModelError, OctviewerError, SeveralSeries, UnknownAxes
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import CaseStore
 from octviewer.io.progress import Progress, read_progress
-from octviewer.io.readers import read
+from octviewer.io.reading import Opened
 from octviewer.state.jobs import Jobs, Post, Steps
 from octviewer.state.worker import Worker
 from octviewer.state.worklist import Worklist
@@ -18,21 +18,21 @@ from octviewer.state.worklist import Worklist
 AHEAD = "Segmenting ahead"
 
 
-def awaits_segmenting(case: Case) -> bool:
+def awaits_segmenting(case: Case, own: Scan) -> bool:
     """A file that brings a grading is left alone, since a prediction would take its place in view and in exports."""
-    return not (case.predictions or case.scan.gradings)
+    return not (case.predictions or own.gradings)
 
 
 class Ahead:
     """Its jobs are its own, so they show no progress and raise no message; opening a scan reports what is wrong."""
 
-    def __init__(self, worklist: Worklist, worker: Worker, post: Post, model: str | None, axes: str | None) -> None:
-        self._worklist, self._worker, self.model, self._axes = worklist, worker, model, axes
+    def __init__(self, worklist: Worklist, worker: Worker, post: Post, model: str | None) -> None:
+        self._worklist, self._worker, self.model = worklist, worker, model
         self.jobs, self.segmenting = Jobs(post), False
         self._grader = ""
         self._seen: set[Path] = set()
         """Scans that were read and need no segmenting, so that beginning again does not read them again."""
-        self._next: tuple[Path, tuple[int, int], Scan] | None = None
+        self._next: tuple[Path, tuple[int, int], Opened] | None = None
 
     def survey(self, grader: str | None) -> None:
         self._grader = grader or getpass.getuser()
@@ -48,7 +48,7 @@ class Ahead:
             if self.segmenting:
                 self.jobs.start(AHEAD, self._segmenting(coming))
 
-    def preloaded(self, path: Path) -> Scan | None:
+    def preloaded(self, path: Path) -> Opened | None:
         """The scan, if it has been read ahead and its file has not changed since."""
         with contextlib.suppress(OSError):
             if (ready := self._next) and ready[:2] == (path, _stamp(path)):
@@ -66,7 +66,7 @@ class Ahead:
             yield partial(self._worklist.learn, {path: each for path, each in found.items() if each.bscans})
 
     def _preloading(self, path: Path) -> Steps:
-        yield partial(setattr, self, "_next", (path, _stamp(path), read(path, axes=self._axes)))
+        yield partial(setattr, self, "_next", (path, _stamp(path), self._worklist.opening.open(path)))
 
     def _segmenting(self, paths: list[Path]) -> Steps:
         for path in paths:
@@ -76,17 +76,15 @@ class Ahead:
             if read_progress(path, self._grader).doubt is not None:
                 continue
             try:
-                store = CaseStore(read(path, axes=self._axes))
-                if awaits_segmenting(case := store.load(self._grader)):
-                    self._worker.call(
-                        "octviewer.models.segmentation:segment_file", path, self.model, None, None, self._axes
-                    )
+                store = CaseStore((opening := self._worklist.opening).read(path))
+                if awaits_segmenting(case := store.load(self._grader), store.scan):
+                    self._worker.call("octviewer.models.segmentation:segment_file", path, opening, self.model)
                     case = store.load(self._grader)
                 progress = Progress.of(case, store.grader, store.other_graders)
             except ModelError:
                 continue
-            except OctviewerError:
-                progress = Progress(unreadable=True)
+            except OctviewerError as error:  # a file that only needs a question answered is not unreadable
+                progress = Progress(unreadable=not isinstance(error.__cause__, SeveralSeries | UnknownAxes))
             self._seen.add(path)
             yield partial(self._worklist.learn, {path: progress})
 

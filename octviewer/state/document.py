@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from psygnal import Signal
 
 from octviewer.core.case import Case, Label, Prediction
+from octviewer.core.details import Details
 from octviewer.core.errors import NotApplicable
 from octviewer.core.history import History, Labels
-from octviewer.core.scan import Scan
 from octviewer.io.case_store import CaseStore
-from octviewer.measures.evidence_views import Picture
+from octviewer.io.details_file import save_details
+from octviewer.io.reading import Opened, Opening
+from octviewer.measures.evidence_views import Finding, Picture
 from octviewer.measures.overview import en_face, grey_range, retina_rows
 from octviewer.state.autosave import Autosave
-from octviewer.state.finding import Finding
 
 
 class Document:
@@ -26,9 +28,9 @@ class Document:
     """`place`, `range_start` or `proposal` changed."""
     assessed = Signal()
 
-    def __init__(self, scan: Scan, grader: str | None, autosave: Autosave, blind: bool = False) -> None:
-        self.unblinded, self.blind = scan, blind
-        self.scan = scan = scan.unlabelled() if blind else scan
+    def __init__(self, opened: Opened, grader: str | None, autosave: Autosave, blind: bool = False) -> None:
+        self.opened, self.blind = opened, blind
+        self.scan = scan = opened.scan.unlabelled() if blind else opened.scan
         self.store = CaseStore(scan)
         self.case = self.store.load(grader)
         self.history = History(self.case)
@@ -58,6 +60,15 @@ class Document:
     @property
     def picture(self) -> Picture | None:
         return self.glaucoma.picture if isinstance(self.glaucoma, Finding) else None
+
+    @property
+    def file(self) -> tuple[Path, Opening]:
+        """What another process needs to read it again."""
+        return self.store.scan_path, Opening(self.opened.source.series)
+
+    def remember(self, details: Details) -> None:
+        self.opened, source = replace(self.opened, details=details), self.opened.source
+        self._autosave.request(source.content, partial(save_details, source.path, source.content, details))
 
     def snapshot(self) -> Case:
         """The case as it is now, for a job to read while editing goes on."""
@@ -103,6 +114,12 @@ class Document:
     def redo(self) -> None:
         if self.history.undone:
             self._revisit(self.history.redo())
+
+    def add(self, prediction: Prediction) -> None:
+        self.case.predictions.append(prediction)
+        self.keep(prediction)
+        for bscan in prediction.done.nonzero()[0].tolist():
+            self.changed.emit(bscan)
 
     def keep(self, prediction: Prediction) -> None:
         self._autosave.request(prediction, partial(self.store.save_prediction, prediction))

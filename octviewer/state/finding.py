@@ -1,27 +1,14 @@
 """What the glaucoma model made of the open scan, and how it is shown."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from psygnal import Signal
 
 from octviewer.core.errors import NotApplicable
-from octviewer.core.glaucoma import GlaucomaResult, check_could_be_disc_cube
+from octviewer.core.glaucoma import check_could_be_disc_cube
 from octviewer.core.scan import Scan
-from octviewer.measures.evidence_views import Picture
+from octviewer.measures.evidence_views import Finding, Picture
 from octviewer.state.worker import Worker
-
-
-@dataclass(frozen=True)
-class Finding:
-    result: GlaucomaResult
-    picture: Picture
-
-
-def worth_assessing(scan: Scan) -> bool:
-    """Whether to run the model unasked: on a raster that says it is of the disc, or is square, as a disc cube is."""
-    bscans, _, ascans = scan.voxels.shape
-    return scan.pattern == "raster" and (scan.region == "disc" or (scan.region is None and bscans == ascans))
 
 
 def find(scan: Scan, worker: Worker) -> Finding | NotApplicable:

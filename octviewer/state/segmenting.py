@@ -28,7 +28,7 @@ class Segmenting:
         while left:
             yield max(total - block * len(left), 0), total
             left.remove(first := min(left, key=lambda other: abs(other + (block - 1) / 2 - self._document.bscan)))
-            part = scan.unlabelled(voxels=scan.voxels[first : first + block])
+            part = scan.excerpt(range(first, min(first + block, total)), fundus=None)
             yield partial(self._take, first, self._worker.call(_PREDICT, part, self._model))
 
     def finish(self) -> None:

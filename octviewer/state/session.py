@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 
 from psygnal import Signal
 
-from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries
-from octviewer.core.scan import Scan
-from octviewer.io.case_store import open_case
-from octviewer.io.exporting import exporting
+from octviewer.core.case import Prediction
+from octviewer.core.details import Details
+from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries, UnknownAxes
 from octviewer.io.lessons import Retraining
+from octviewer.io.listing import files_of
 from octviewer.io.progress import Progress
-from octviewer.io.readers import read, scans_in
+from octviewer.io.reading import Opened, Opening
 from octviewer.io.site import load_site, save_site, share
 from octviewer.measures.agreement import middle
 from octviewer.state.ahead import AHEAD, Ahead, awaits_segmenting
 from octviewer.state.autosave import Autosave
 from octviewer.state.document import Document
+from octviewer.state.exporting import Export, exporting_steps
 from octviewer.state.finding import find
 from octviewer.state.jobs import Jobs, Post, Steps
 from octviewer.state.retraining import Retrainer
@@ -39,23 +40,20 @@ class Session:
     told = Signal(str)
     failed = Signal(OctviewerError)
     device_found = Signal(str)
-    series_needed = Signal(Path, list)
+    previewed = Signal(object)
+    """One B-scan of the scan that is being opened."""
+    asked = Signal(Path, Opening, ReadError)
+    """The file opens only once the user has chosen its series or its axes."""
 
-    def __init__(
-        self,
-        post: Post,
-        grader: str | None = None,
-        model: str | None = None,
-        axes: str | None = None,
-        blind: bool = False,
-    ) -> None:
-        self.grader, self._model, self._axes = grader, model, axes
+    def __init__(self, post: Post, grader: str | None = None, model: str | None = None, blind: bool = False) -> None:
+        self.grader, self._model, self._post = grader, model, post
         self.document: Document | None = None
         self.blind, self.worklist = blind, Worklist()
         self.jobs, self.autosave, self.worker = Jobs(post), Autosave(post), Worker()
-        self.ahead = Ahead(self.worklist, self.worker, post, model, axes)
-        self.retrainer = Retrainer(self.jobs)
-        self.jobs.failed.connect(self.failed.emit)
+        self.ahead = Ahead(self.worklist, self.worker, post, model)
+        self.retrainer, self.quiet_jobs = Retrainer(self.jobs), Jobs(post)
+        for jobs in (self.jobs, self.quiet_jobs):
+            jobs.failed.connect(self.failed.emit)
         self.autosave.saved.connect(self._report_save)
         self._said_where = self._said_contested = False
 
@@ -63,12 +61,28 @@ class Session:
     def open_path(self) -> Path | None:
         return self.document.store.scan_path if self.document else None
 
-    def open(self, paths: Sequence[Path], series: str | None = None) -> None:
+    def open(self, paths: Sequence[Path], opening: Opening | None = None) -> None:
         """Open a scan; or list several, or a folder's, and open the first. A failure leaves the open scan as it is."""
-        self.jobs.start(OPENING, self._opening(paths, series))
+        self.jobs.start(OPENING, self._opening(paths, opening))
 
     def open_demo(self) -> None:
         self.jobs.start("Making synthetic eyes", self._demo())
+
+    def describe(self, details: Details) -> None:
+        """Keep what the user has said of the open scan, and show it anew."""
+        if (document := self.document) and details != document.opened.details:
+            document.remember(details)
+            self._reload()
+
+    def import_labels(self, path: Path, names: Sequence[str] | None = None) -> None:
+        def steps(document: Document) -> Steps:
+            from octviewer.io.importing import read_labels
+
+            yield partial(document.add, Prediction.imported(read_labels(path, document.scan, names)))
+
+        if self.document:
+            self.jobs.cancel(SEGMENTING)
+            self.jobs.start("Importing", steps(self.document))
 
     def change_grader(self, grader: str) -> None:
         self.grader = grader.strip() or None
@@ -91,7 +105,7 @@ class Session:
             raise OctviewerError("This scan has no B-scan that two graders approved.")
         self.jobs.cancel(SEGMENTING)
         self.autosave.flush()
-        self._show(adjudicated := Document(document.scan, ADJUDICATED, self.autosave), afresh=True)
+        self._show(adjudicated := Document(document.opened, ADJUDICATED, self.autosave), afresh=True)
         adjudicated.do(
             "take the median", {b: label for b, label in medians.items() if b not in adjudicated.case.labels}
         )
@@ -100,7 +114,12 @@ class Session:
     def segment_ahead(self, on: bool) -> None:
         """Whether to segment the listed scans that have no prediction, beginning with the open one."""
         self.ahead.segmenting = on
-        if on and len(self.worklist) > 1 and self.document and awaits_segmenting(self.document.case):
+        if (
+            on
+            and len(self.worklist) > 1
+            and self.document
+            and awaits_segmenting(self.document.case, self.document.opened.own)
+        ):
             self.segment()
         self.ahead.look_from(self.open_path)
 
@@ -129,9 +148,7 @@ class Session:
         if self.document:
             self.autosave.flush()
             paths, grader = tuple(self.worklist.shown), self.document.store.grader
-            self.retrainer.start(
-                Retraining(paths, out, recipe, start or self._model, steps, grader, distinct, self._axes)
-            )
+            self.retrainer.start(Retraining(paths, out, recipe, start or self._model, steps, grader, distinct))
 
     def adopt(self) -> None:
         """Make the retrained model the site's."""
@@ -142,7 +159,7 @@ class Session:
 
     def open_at(self, path: Path, bscan: int) -> None:
         def steps() -> Steps:
-            yield from self._opening([path], None)
+            yield from self._opening([path])
             yield go
 
         def go() -> None:
@@ -151,9 +168,11 @@ class Session:
 
         self.jobs.start(OPENING, steps())
 
-    def export(self, out: Path, format: str, include_unreviewed: bool, whole_worklist: bool) -> None:
+    def export(self, plan: Export) -> None:
         if self.document:
-            self.jobs.start(EXPORTING, self._exporting(self.document, out, format, include_unreviewed, whole_worklist))
+            self.autosave.flush()
+            steps = exporting_steps(plan, self.document, self.worklist, self.grader, self.told.emit)
+            self.jobs.start(EXPORTING, steps)
 
     def settle(self) -> bool:
         """Stop all work, and say whether everything is on disk."""
@@ -163,6 +182,7 @@ class Session:
         if self.worker.busy:
             self.worker.stop()
         self.jobs.close()
+        self.quiet_jobs.close()
         return self.autosave.flush()
 
     def close(self) -> None:
@@ -170,30 +190,32 @@ class Session:
         self.settle()
         self.worker.stop()
         self.autosave.close()
+        self.document = None
 
-    def _opening(self, paths: Sequence[Path], series: str | None) -> Steps:
-        files = [file for path in paths for file in (scans_in(path.resolve()) if path.is_dir() else [path.resolve()])]
-        if not files:
-            raise ReadError(f"There are no scans in {paths[0]}.")
+    def _opening(self, paths: Sequence[Path], opening: Opening | None = None) -> Steps:
+        files = files_of(path.resolve() for path in paths)
+        listed = len(files) == 1 and files[0] in self.worklist.names
+        how = opening or (self.worklist.opening if listed else Opening())
         if len(files) > 1:
-            yield partial(self._list, files)
+            yield partial(self._list, files, replace(how, series=None))
         try:
-            scan = (series is None and self.ahead.preloaded(files[0])) or read(files[0], series=series, axes=self._axes)
+            preloaded = opening is None and self.ahead.preloaded(files[0])
+            opened = preloaded or how.open(files[0], lambda image: self._post(partial(self.previewed.emit, image)))
         except ReadError as error:
-            if not isinstance(error.__cause__, SeveralSeries):
+            if not isinstance(error.__cause__, SeveralSeries | UnknownAxes):
                 raise
-            yield partial(self.series_needed.emit, files[0], error.__cause__.names)
+            yield partial(self.asked.emit, files[0], how, error.__cause__)
         else:
-            yield from self._loading(scan)
+            yield from self._loading(opened)
 
     def _reload(self) -> None:
         if self.document:
             self.jobs.cancel(SEGMENTING)
-            self.jobs.start(OPENING, self._loading(self.document.unblinded, afresh=True))
+            self.jobs.start(OPENING, self._loading(self.document.opened, afresh=True))
 
-    def _loading(self, scan: Scan, afresh: bool = False) -> Steps:
+    def _loading(self, opened: Opened, afresh: bool = False) -> Steps:
         self.autosave.flush()
-        yield partial(self._show, Document(scan, self.grader, self.autosave, self.blind), afresh)
+        yield partial(self._show, Document(opened, self.grader, self.autosave, self.blind), afresh)
 
     def _show(self, document: Document, afresh: bool) -> None:
         old = self.document
@@ -213,14 +235,14 @@ class Session:
         self.segment_ahead(self.ahead.segmenting)
         if not self.blind and document.store.grader != ADJUDICATED and (others := document.store.other_graders):
             self.told.emit(f"This scan also has corrections by {', '.join(others)}. The Graders menu shows them.")
-        elif document.store.has_other_versions():
+        elif not document.opened.one_of_several and document.store.has_other_versions():
             self.told.emit(
                 "This file has changed since it was labelled, or was read as another series, so those labels are "
                 f"not shown. They are kept in {document.store.beside.parent}"
             )
 
-    def _list(self, files: list[Path]) -> None:
-        self.worklist.fill(files)
+    def _list(self, files: list[Path], opening: Opening | None = None) -> None:
+        self.worklist.fill(files, opening or Opening())
         self.ahead.survey(self.grader)
 
     def _note_progress(self) -> None:
@@ -246,24 +268,6 @@ class Session:
 
     def _assessing(self, document: Document) -> Steps:
         yield partial(document.take, find(document.scan, self.worker))
-
-    def _exporting(self, document: Document, out: Path, format: str, unreviewed: bool, whole_worklist: bool) -> Steps:
-        others = [path for path in self.worklist.names if path != document.store.scan_path] if whole_worklist else []
-        problems = []
-        self.autosave.flush()
-        with exporting(out, format, unreviewed) as batch:
-            batch.add(document.snapshot())
-            for done, path in enumerate(others, 1):
-                yield done, len(others) + 1
-                try:
-                    batch.add(open_case(read(path, axes=self._axes), self.grader))
-                except OctviewerError as error:
-                    problems.append(str(error))
-            yield len(others) + 1, len(others) + 1  # the last chance to cancel
-        report = f"Exported {batch.summary()} to {out}"
-        if problems:
-            raise OctviewerError("\n".join([report, f"{len(problems)} left out:", *problems[:5]]))
-        yield partial(self.told.emit, report)
 
     def _report_save(self, path: Path) -> None:
         if self.document is None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from psygnal import Signal
 
 from octviewer.io.progress import Progress
+from octviewer.io.reading import Opening
 
 _UNKNOWN = Progress()
 ORDERS: dict[str, Callable[[Progress], float]] = {
@@ -25,6 +26,8 @@ class Worklist:
 
     def __init__(self) -> None:
         self.names: dict[Path, str] = {}
+        self.opening = Opening()
+        """How the listed scans are read."""
         self.shown: list[Path] = []
         self._progress: dict[Path, Progress] = {}
         self.search, self._order = "", "By name"
@@ -32,12 +35,13 @@ class Worklist:
     def __len__(self) -> int:
         return len(self.names)
 
-    def fill(self, paths: Sequence[Path]) -> None:
+    def fill(self, paths: Sequence[Path], opening: Opening) -> None:
         """Each is named by its path within the folder that holds them all."""
         folder, last = min(map(str, paths)), max(map(str, paths))
         while not last.startswith(folder + os.sep) and os.sep in folder:
             folder = folder.rpartition(os.sep)[0]
         self.names = {path: str(path).removeprefix(folder + os.sep) for path in paths}
+        self.opening = opening
         self.arrange("", self._order)
 
     def arrange(self, search: str, order: str) -> None:

@@ -31,9 +31,11 @@ def rows(user):
 
 def test_annotate_segments_a_folder_tree_ahead_and_the_list_keeps_count(user, tree):
     user.drop(tree)
-    assert list(rows(user)) == ["a/one.npy", "a/torn.npy", "a/two.npy", "b/one.npy"] and not list(
-        tree.rglob("*.octcase")
-    )
+    assert list(rows(user)) == ["a/one.npy", "a/torn.npy", "a/two.npy", "b/one.npy"]
+    assert [path.name for path in tree.rglob("*.octcase")] in (
+        [],
+        ["one.npy.octcase"],
+    )  # Review segments only the open one
     user.session.change_grader("Ann")
     user.settle()
     user.press("Ctrl+2")
@@ -141,7 +143,7 @@ def test_labels_that_came_in_a_file_are_not_segmented_over(user, eye_file, twice
     user.settle()
     assert not list(eye_file.parent.glob("*.octcase"))
     reads = []
-    monkeypatch.setattr("octviewer.state.ahead.read", lambda path, axes: reads.append(path))
+    monkeypatch.setattr("octviewer.io.reading.Opening.read", lambda self, path: reads.append(path))
     user.press("Ctrl+1", "Ctrl+2")
     user.wait(lambda: not user.session.ahead.jobs.running)
     assert not reads

@@ -92,16 +92,16 @@ def test_the_cube_turns_cuts_picks_and_is_saved(user, disc_file, tmp_path):
     first, last = (view.to_widget(np.full(3, end)) for end in (0, 1))
     assert first.x() < last.x() and first.y() < last.y()
     before, handle = pixels(view), user.window.windowHandle()
-    start = view.mapTo(user.window, QPoint(100, 300))
+    start = view.mapTo(user.window, QPoint(100, 200))
     QTest.mousePress(handle, LEFT, PLAIN, start)
     QTest.mouseMove(handle, start + QPoint(60, -90))
     QTest.mouseRelease(handle, LEFT, PLAIN, start + QPoint(60, -90))
     assert np.abs(pixels(view) - before).mean() > 3
-    for name in ("threshold", "cut"):
-        before = pixels(view).sum()
+    for name, amount in (("threshold", coloured), ("cut", lambda view: pixels(view).sum())):
+        before = amount(view)
         user.click(slider := pane.sliders[name], QPoint(slider.width() - 3, 9))
         slider.setValue(slider.value() + 40)
-        assert pixels(view).sum() < before
+        assert amount(view) < before
     user.click_action("picture")
     user.dialog().findChild(QLineEdit).setText(str(tmp_path / "cube"))
     user.dialog().accept()

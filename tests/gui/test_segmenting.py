@@ -11,6 +11,7 @@ def long_file(eye, tmp_path):
 
 
 def test_results_arrive_from_the_visible_bscan_outwards_and_spare_corrections(user, eye_file):
+    user.stop_segmenting_unasked()
     user.drop(eye_file)
     user.press("Ctrl+2", "End")
     user.drag("ILM", 100, -15)
@@ -28,6 +29,7 @@ def test_results_arrive_from_the_visible_bscan_outwards_and_spare_corrections(us
 
 
 def test_cancel_keeps_what_was_done(user, long_file):
+    user.stop_segmenting_unasked()
     user.drop(long_file)
     user.press("Ctrl+G")
     user.wait(lambda: user.document.case.predictions)
@@ -39,6 +41,7 @@ def test_cancel_keeps_what_was_done(user, long_file):
 
 
 def test_the_window_outlives_its_worker(user, long_file, eye_file):
+    user.stop_segmenting_unasked()
     user.drop(long_file)
     user.press("Ctrl+G")
     user.wait(lambda: user.document.case.predictions)
@@ -52,6 +55,7 @@ def test_the_window_outlives_its_worker(user, long_file, eye_file):
 
 
 def test_opening_another_scan_gives_it_none_of_the_results(user, long_file, eye_file):
+    user.stop_segmenting_unasked()
     user.drop(long_file)
     user.press("Ctrl+G")
     user.wait(lambda: user.document.case.predictions)

@@ -46,6 +46,7 @@ def test_shift_smooth_nudge_and_ungradable(annotator):
 
 
 def test_labelling_from_nothing_with_a_boundary_of_ones_own_and_fluid(user, eye, tmp_path):
+    user.stop_segmenting_unasked()
     np.save(tmp_path / "bare.npy", eye.voxels)
     user.drop(tmp_path / "bare.npy")
     user.press("Ctrl+2", "K", "0")

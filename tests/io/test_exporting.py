@@ -32,7 +32,7 @@ def test_approved_bscans_come_back_exactly(case, tmp_path, format):
 
 def test_tiff_masks_fit_their_images(case, tmp_path):
     (entry,) = ov.export([case], tmp_path / "out", "tiff")["scans"]
-    fluid, images, masks = (tifffile.imread(tmp_path / "out" / name) for name in entry["files"])
+    images, masks, fluid = (tifffile.imread(tmp_path / "out" / name) for name in entry["files"][:3])
     assert np.array_equal(images, case.scan.voxels[[1, 4]]) and fluid.shape == images.shape
     assert np.array_equal((masks[1] == 0).sum(0), np.ceil(case.labels[4].rows[0]))
     assert entry["mask_values"]["1"] == "RNFL"

@@ -30,7 +30,7 @@ def test_a_raster(tmp_path):
     scan = ov.read(raster(tmp_path / "a.vol"))
     assert (scan.pattern, scan.eye, scan.orientation, scan.spacing.bscan) == ("raster", "OS", "inferior-first", 120)
     assert scan.voxels[2, 1].tolist() == [0, 51, 102, 153, 204, 255] and scan.voxels[2, 0, 5] == 0
-    assert scan.boundaries.rows[:, 2, 1] == pytest.approx(np.add([0, 2, 3, 4, 5, 6, 8, 14, 16, 1], 0.2))
+    assert scan.boundaries.rows[:, 2, 1] == pytest.approx(np.add([0, 2, 3, 4, 5, 6, 8, 14, 15, 16, 1, 11], 0.2))
     assert np.isnan(scan.boundaries.rows[..., 0]).all()
     assert (scan.visit.patient, scan.visit.date, round(scan.visit.age)) == ("Müller", datetime.date(2020, 1, 1), 50)
 

@@ -1,5 +1,4 @@
 import h5py
-import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -108,10 +107,3 @@ def test_duke_rows_count_from_zero(tmp_path):
     scan = ov.read(tmp_path / "s.mat")
     assert scan.boundaries.rows[:, 1, 5].tolist() == list(range(8)) and np.isnan(scan.boundaries.rows[:, 0]).all()
     assert scan.spacing.nominal and (scan.spacing.axial, scan.eye) == (3.87, None)
-
-
-def test_the_example_plugin_reads_a_picture(tmp_path):
-    import plugins.pictures  # noqa: F401
-
-    imagecodecs.imwrite(tmp_path / "bscan.png", VOXELS[0])
-    assert np.array_equal(ov.read(tmp_path / "bscan.png").voxels, VOXELS[:1])

@@ -9,8 +9,7 @@ from scipy.io import savemat
 
 import octviewer as ov
 from octviewer import phantom
-from octviewer.io.readers.duke_mat import NAMES
-from octviewer.io.readers.jhu_delineation import read_delineation
+from octviewer.core.boundaries import DUKE_NAMES
 from octviewer.models.published import _Deep, _moved
 from octviewer.models.table import cell_recipe, duke_folds, mshc_folds
 
@@ -37,7 +36,7 @@ def test_the_table_runs_resumes_and_leaves_models_like_any_other(run, tmp_path):
         eye = phantom.macular_cube(number % 2, (5, 128, 96))
         arrays = {
             "images": eye.voxels.transpose(1, 2, 0),
-            "manualLayers1": eye.boundaries.aligned(NAMES).transpose(0, 2, 1) + 1,
+            "manualLayers1": eye.boundaries.aligned(DUKE_NAMES).transpose(0, 2, 1) + 1,
         }
         savemat(tmp_path / f"Subject_{number:02d}.mat", arrays)
     command = ("train", "table", "duke", tmp_path, "--out", tmp_path / "t", "--width", 4, "--column", "flattened")
@@ -55,7 +54,7 @@ def test_the_table_runs_resumes_and_leaves_models_like_any_other(run, tmp_path):
     assert float(rows[0]["MAD"]) == pytest.approx(np.mean([list(each.values()) for each in tested.values()]), abs=0.01)
     assert "step " not in run(*command, "--steps", 25)[1] and "other steps" in run(*command, "--steps", 3)[2]
     layers = ov.segment(ov.read(tmp_path / "Subject_01.mat"), tmp_path / "t/duke-sasr-flattened-1")
-    assert layers.names == NAMES and (np.diff(layers.rows, axis=0) >= 0).all()
+    assert layers.names == DUKE_NAMES and (np.diff(layers.rows, axis=0) >= 0).all()
 
 
 def test_a_jhu_delineation_is_filled_in_and_counted_from_zero(tmp_path):
@@ -64,5 +63,5 @@ def test_a_jhu_delineation_is_filled_in_and_counted_from_zero(tmp_path):
         points = np.array([[30.0, 13], [1, 10], [30, 13], [59, 16]]) + np.array([0, 10 * line])
         cells[bscan, line] = np.zeros((0, 0)) if line in (2, 10) else points
     savemat(tmp_path / "hc01.mat", {"control_pts": cells})
-    drawn = read_delineation(tmp_path / "hc01.mat", 64)
+    drawn = ov.read_labels(tmp_path / "hc01.mat", ov.Scan(np.zeros((2, 128, 64)))).boundaries
     assert drawn["IPL-INL"][1, [0, 29, 63]] == pytest.approx([39, 42, 45], abs=0.01) and len(drawn) == 9

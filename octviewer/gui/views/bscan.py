@@ -12,9 +12,11 @@ from octviewer.core.case import Label
 from octviewer.edit.gestures import brush_radius
 from octviewer.gui.editor import FLUID_TOOLS, Editor
 from octviewer.gui.theme import boundary_colour, colour
+from octviewer.gui.views.caliper import Caliper
 from octviewer.gui.views.image_view import ImageView, evidence_image, fluid_image, grey_image
 from octviewer.gui.views.overlays import draw_boundary, draw_caption, draw_doubt, draw_mark, draw_scale_bars
 from octviewer.measures.evidence_views import Picture
+from octviewer.measures.overview import logarithmic
 from octviewer.measures.readout import readout
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
@@ -44,6 +46,8 @@ class BscanView(ImageView):
         self._panning, self._pressed = False, QPointF()
         self._place: tuple[int, int, int] | None = None
         self._wheel = 0
+        self._measuring = self._logarithmic = False
+        self.caliper: Caliper | None = None
         self.setMouseTracking(True)
         editor.changed.connect(self._take_up_tool)
         look.changed.connect(self.redraw)
@@ -69,6 +73,15 @@ class BscanView(ImageView):
         """Both run from -1 to 1, and 0 is the scan as it came."""
         self._contrast = brightness, contrast
         self._show_bscan()
+
+    def set_logarithmic(self, logarithmic: bool) -> None:
+        self._logarithmic = logarithmic
+        self._show_bscan()
+
+    def set_measuring(self, measuring: bool) -> None:
+        """Whether a drag lays a caliper."""
+        self._measuring, self.caliper = measuring, None
+        self.redraw()
 
     def set_true_aspect(self, true_aspect: bool) -> None:
         self._true_aspect = true_aspect
@@ -114,6 +127,8 @@ class BscanView(ImageView):
             painter.setPen(colour("TEXT"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self._pointer, *(brush_radius(editor.radius) * scale for scale in self._scale))
+        if self.caliper:
+            self.caliper.paint(painter, to_widget, QRectF(self.rect()))
         draw_scale_bars(painter, to_widget, self.height(), document.scan.spacing)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -136,7 +151,10 @@ class BscanView(ImageView):
         editing = (
             event.button() == Qt.MouseButton.LeftButton and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         )
-        if editing and (name := self._target(event.position())):
+        if editing and self._measuring:
+            spacing = self._document.scan.spacing
+            self.caliper = Caliper(self.to_image(event.position()), (spacing.lateral, spacing.axial))
+        elif editing and (name := self._target(event.position())):
             self._editor.begin(self._document, name, self._pixel(event.position()), self._scale)
         else:
             self._panning, self._pressed = True, event.position()
@@ -149,6 +167,9 @@ class BscanView(ImageView):
         if before := self._editor.preview:
             self._editor.extend(self._pixel(event.position()))
             self._redraw_difference(before, self._editor.preview)
+        elif self.caliper and self.caliper.held:
+            self.caliper.line.setP2(self.to_image(event.position()))
+            self.redraw()
         elif self._panning and self._pointer is not None:
             self.area.translate(self.to_image(self._pointer) - self.to_image(event.position()))
             self.redraw()
@@ -163,6 +184,8 @@ class BscanView(ImageView):
             if self._panning and self._look.shown and (event.position() - self._pressed).manhattanLength() <= 3:
                 column, row = self._pixel(event.position())
                 self._document.pick(self._document.bscan, round(row), round(column))
+        if self.caliper:
+            self.caliper.held = False
         self._panning = False
         self._hover(event.position())
 
@@ -203,7 +226,8 @@ class BscanView(ImageView):
         self.redraw()
 
     def _show_bscan(self) -> None:
-        self.image = grey_image(self._document.scan.voxels[self._document.bscan], *self._levels())
+        pixels, self.caliper = self._document.scan.voxels[self._document.bscan], None
+        self.image = grey_image(logarithmic(pixels) if self._logarithmic else pixels, *self._levels())
         self._show_label(self._document.bscan)
 
     def _show_label(self, bscan: int) -> None:
@@ -228,7 +252,11 @@ class BscanView(ImageView):
         return self.to_widget().m11(), self.to_widget().m22()
 
     def _target(self, position: QPointF) -> str | None:
-        return self._editor.target(self._document, self._pixel(position), self._scale) if self._boundaries else None
+        return (
+            self._editor.target(self._document, self._pixel(position), self._scale)
+            if self._boundaries and not self._measuring
+            else None
+        )
 
     def _hover(self, position: QPointF) -> None:
         editor, hovered = self._editor, self._target(position)

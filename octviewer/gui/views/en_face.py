@@ -7,6 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPen
 from octviewer.gui.theme import colour
 from octviewer.gui.views.image_view import ImageView, evidence_image, grey_image
 from octviewer.gui.views.overlays import draw_caption, draw_mark
+from octviewer.measures.overview import en_face_range
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
 
@@ -24,8 +25,7 @@ class EnFaceView(ImageView):
     def show_document(self, document: Document) -> None:
         self._document = document
         scan, (bscans, ascans) = document.scan, document.en_face.shape
-        spread = float(np.median(np.abs(document.en_face))) or 1  # about each B-scan's median, which is 0
-        self.image = grey_image(document.en_face, -7 * spread, 6 * spread)
+        self.image = grey_image(document.en_face, *en_face_range(document.en_face))
         self.upside_down = scan.orientation == "inferior-first"  # superior is up
         lateral, between = scan.spacing.lateral, scan.spacing.bscan
         self.aspect = lateral / between if lateral and between else bscans / ascans

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from octviewer.core.arrays import Floats, Mask, Pixels
 from octviewer.core.glaucoma import Diagnosis
 from octviewer.gui.theme import colour
-from octviewer.measures.evidence_views import overlay
+from octviewer.measures.evidence_views import THICKNESS_COLOURS, overlay
+from octviewer.measures.overview import grey_range
 
 
 def grey_image(pixels: Pixels, black: float, white: float) -> QImage:
@@ -27,6 +28,16 @@ def evidence_image(values: Floats, of: Diagnosis, threshold: float) -> QImage:
     pixels = overlay(values, of, threshold)
     image = QImage(pixels.data, values.shape[1], values.shape[0], QImage.Format.Format_RGBA8888)
     return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def thickness_image(values: Floats, low: float, high: float) -> QImage:
+    """Clear where the thickness is unknown."""
+    table, known = (
+        np.column_stack([THICKNESS_COLOURS, np.full(256, 255, np.uint8)]).view(np.uint32),
+        np.isfinite(values),
+    )
+    pixels = table.take((np.where(known, values - low, 0) * (255 / (high - low))).clip(0, 255).astype(np.uint8)) * known
+    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888_Premultiplied).copy()
 
 
 def fluid_image(mask: Mask) -> QImage:
@@ -82,4 +93,13 @@ class ImageView(QWidget):
 
     def paint_over(self, painter: QPainter, exposed: QRectF) -> None:
         """Draw in the widget's coordinates."""
-        raise NotImplementedError
+
+
+class StillView(ImageView):
+    def __init__(self) -> None:
+        super().__init__("STAGE")
+
+    def show_pixels(self, pixels: Pixels) -> None:
+        self.image = grey_image(pixels := np.nan_to_num(pixels), *grey_range(pixels[None]))
+        self.area = QRectF(self.image.rect()).translated(-0.5, -0.5)
+        self.update()

@@ -22,6 +22,12 @@ def _polygon(count: int) -> tuple[QPolygonF, Floats]:
     return polygon, np.frombuffer(memory).reshape(-1, 2)  # type: ignore[call-overload]
 
 
+def polygon_of(points: Floats) -> QPolygonF:
+    polygon, memory = _polygon(len(points))
+    memory[:] = points
+    return polygon
+
+
 def _stretches(marked: Mask) -> Indices:
     """(stretch, 2): where each run of marked columns starts and stops."""
     return np.flatnonzero(np.diff(np.concatenate([[False], marked, [False]]))).reshape(-1, 2)
@@ -34,11 +40,8 @@ def draw_doubt(painter: QPainter, to_widget: QTransform, rows: Rows, doubtful: M
     painter.setBrush(ink)
     for start, stop in _stretches(doubtful & np.isfinite(rows)):
         line = np.column_stack([np.arange(start, stop), rows[start:stop]]) * (to_widget.m11(), to_widget.m22())
-        band, points = _polygon(2 * len(line))
-        points[:] = np.vstack([line - (0, 4), line[::-1] + np.array((0, 4))]) + np.array(
-            (to_widget.dx(), to_widget.dy())
-        )
-        painter.drawPolygon(band)
+        band = polygon_of(np.vstack([line - (0, 4), line[::-1] + np.array((0, 4))]))
+        painter.drawPolygon(band.translated(to_widget.dx(), to_widget.dy()))
 
 
 def draw_boundary(
@@ -75,10 +78,16 @@ def draw_name(painter: QPainter, name: str, room: QRectF, outward: Floats, reach
     """A name just beyond `reach` from the room's centre, in a unit direction, but never outside the room."""
     box = QRectF(painter.fontMetrics().boundingRect(name)).adjusted(-4, -2, 4, 2)
     offset = outward * (reach + np.abs(outward) @ (box.width(), box.height()) / 2 + 4)
+    draw_label(painter, name, room.center() + QPointF(*offset), room)
+
+
+def draw_label(painter: QPainter, text: str, at: QPointF, room: QRectF) -> None:
+    """Centred as near to a point as the room allows."""
+    box, offset = QRectF(painter.fontMetrics().boundingRect(text)).adjusted(-4, -2, 4, 2), at - room.center()
     limit = np.array([room.width() - box.width(), room.height() - box.height()]) / 2
-    box.moveCenter(room.center() + QPointF(*offset.clip(-limit, limit)))
+    box.moveCenter(room.center() + QPointF(*np.clip((offset.x(), offset.y()), -limit, limit)))
     _shade(painter, box)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, name)
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _shade(painter: QPainter, box: QRectF) -> None:

@@ -7,13 +7,11 @@ from octviewer.core.arrays import Rows
 from octviewer.core.boundaries import layer_name
 from octviewer.gui.editor import Editor
 from octviewer.gui.views.en_face import EnFaceView
+from octviewer.gui.views.image_view import thickness_image
 from octviewer.gui.views.overlays import draw_legend
-from octviewer.measures.evidence_views import ramp
+from octviewer.measures.evidence_views import THICKNESS_COLOURS
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
-
-_COLOURS = ramp(((50, 20, 90), (55, 90, 140), (35, 145, 140), (95, 200, 100), (250, 230, 40)))
-"""Rising steadily in lightness, like viridis."""
 
 
 class ThicknessView(EnFaceView):
@@ -52,15 +50,14 @@ class ThicknessView(EnFaceView):
         self._drawn = self._drawn or self._draw(values, self.layer)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)  # a spike stays on its own B-scan
         self.cover(painter, self._drawn[0])
-        draw_legend(painter, self._drawn[1], _COLOURS)
+        draw_legend(painter, self._drawn[1], THICKNESS_COLOURS)
 
     def _draw(self, values: Rows, layer: tuple[str, str]) -> tuple[QImage, str]:
         axial, known = self._document.scan.spacing.axial, np.isfinite(values)
         top = max(1.2 * float(np.percentile(values[known][::7], 99)), 1)
-        table = np.column_stack([_COLOURS, np.full(256, 255, np.uint8)]).view(np.uint32)[:, 0]
-        pixels = table.take((np.where(known, values, 0) * (255 / top)).clip(0, 255).astype(np.uint8)) * known
-        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888_Premultiplied)
-        return image.copy(), f"{layer_name(*layer)}, 0 to {top * (axial or 1):.0f} {'µm' if axial else 'px'}"
+        return thickness_image(
+            values, 0, top
+        ), f"{layer_name(*layer)}, 0 to {top * (axial or 1):.0f} {'µm' if axial else 'px'}"
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

@@ -1,17 +1,20 @@
 from pathlib import Path
 
-import h5py
+import numpy as np
 
-from octviewer.core.arrays import Indices
-from octviewer.core.scan import Scan
-from octviewer.io.exporters import EXPORTERS, Exporter
+from octviewer.io.exporters import EXPORTERS, Exporter, Part
 from octviewer.io.named_arrays import to_arrays
+from octviewer.io.readers import read_with
+from octviewer.io.readers.hdf5 import read_hdf5
 
 
-def write_hdf5(scan: Scan, bscans: Indices, stem: Path) -> None:
-    with h5py.File(stem.with_suffix(".h5"), "w") as file:
-        for name, array in (to_arrays(scan) | {"bscans": bscans}).items():
+def write_hdf5(part: Part, folder: Path) -> list[Path]:
+    import h5py
+
+    with h5py.File(path := folder / f"{part.name}.h5", "w") as file:
+        for name, array in (to_arrays(part.scan) | {"bscans": np.array(part.bscans), "masks": part.masks()}).items():
             file[name] = array.astype(object).astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
+    return [path]
 
 
-EXPORTERS.add("hdf5", Exporter("HDF5: images and boundaries", write_hdf5))
+EXPORTERS.add("hdf5", Exporter("HDF5", write_hdf5, lambda exported: read_with(read_hdf5, exported.files[0])))

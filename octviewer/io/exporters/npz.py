@@ -2,14 +2,15 @@ from pathlib import Path
 
 import numpy as np
 
-from octviewer.core.arrays import Indices
-from octviewer.core.scan import Scan
-from octviewer.io.exporters import EXPORTERS, Exporter
+from octviewer.io.exporters import EXPORTERS, Exporter, Part
 from octviewer.io.named_arrays import to_arrays
+from octviewer.io.readers import read_with
+from octviewer.io.readers.numpy_files import read_npz
 
 
-def write_npz(scan: Scan, bscans: Indices, stem: Path) -> None:
-    np.savez(stem.with_suffix(".npz"), bscans=bscans, **to_arrays(scan))
+def write_npz(part: Part, folder: Path) -> list[Path]:
+    np.savez(path := folder / f"{part.name}.npz", bscans=part.bscans, masks=part.masks(), **to_arrays(part.scan))
+    return [path]
 
 
-EXPORTERS.add("npz", Exporter("NumPy .npz: images and boundaries", write_npz))
+EXPORTERS.add("npz", Exporter("NumPy .npz", write_npz, lambda exported: read_with(read_npz, exported.files[0])))

@@ -1,20 +1,21 @@
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import tifffile
-
-from octviewer.core.arrays import Indices
-from octviewer.core.scan import Scan
+from octviewer.core.arrays import Pixels
 from octviewer.io.exporters import EXPORTERS, Exporter
+from octviewer.io.exporters.stacks import load_stacks, write_stacks
+from octviewer.io.readers import read_with
+from octviewer.io.readers.tiff import read_tiff
 
 
-def write_tiff(scan: Scan, bscans: Indices, stem: Path) -> None:
-    masks = np.stack([scan.boundaries.mask(index, scan.voxels.shape[1]) for index in range(len(bscans))])
+def _save(path: Path, array: Pixels) -> None:
+    import tifffile
+
     # Without `photometric`, a stack of three or four B-scans would be written as one colour page.
-    tifffile.imwrite(f"{stem}_images.tif", scan.voxels, photometric="minisblack")
-    tifffile.imwrite(f"{stem}_masks.tif", masks, photometric="minisblack", compression="zlib")
-    if scan.fluid is not None:
-        tifffile.imwrite(f"{stem}_fluid.tif", scan.fluid.view(np.uint8), photometric="minisblack", compression="zlib")
+    tifffile.imwrite(path, array, photometric="minisblack", compression=None if "_images" in path.name else "zlib")
 
 
-EXPORTERS.add("tiff", Exporter("TIFF: images and layer masks", write_tiff))
+_write = partial(write_stacks, suffix=".tif", save=_save)
+_load = partial(load_stacks, load=lambda path: read_with(read_tiff, path).voxels)
+EXPORTERS.add("tiff", Exporter("TIFF masks", partial(_write, masks=True), _load, pooled=True))
+EXPORTERS.add("csv", Exporter("CSV boundaries", partial(_write, masks=False), _load))

@@ -1,117 +1,165 @@
-"""Reading scans, one module a format. A format is recognised by the file's first bytes, never by its name.
+"""The formats that scans are read from, one module each. A format is recognised by the file's contents.
 
 A reader imports its library when it is called, so that a file only waits for the library that it needs.
 """
 
-import hashlib
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
-from octviewer.core.errors import ReadError
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from octviewer.core.arrays import Floats, Pixels
+from octviewer.core.errors import ReadError, SeveralSeries
+from octviewer.core.geometry import placed
 from octviewer.core.registry import Registry
-from octviewer.core.scan import Scan, Source
+from octviewer.core.scan import Scan
 
-AXES = ("bscan", "depth", "ascan")
 MAX_VOXELS = 4_000_000_000
+
+Preview: TypeAlias = Callable[[Pixels], object]
+
+
+class Request:
+    """One reading of a file: what was asked for, and the help that readers share.
+
+    A reader of a plain array sets `axes`: to the order that the file implies, or to "" if the user must be asked.
+    """
+
+    def __init__(self, path: Path, series: str | None, preview: Preview | None, pool: ThreadPoolExecutor) -> None:
+        self.path, self.wanted = path, series
+        self.series: str | None = None
+        self.axes: str | None = None
+        self.mirrored = False
+        self._preview, self._pool = preview, pool
+        self._files: list[Path] = [] if path.is_dir() else [path]
+        self._digests: list[Future[bytes]] = []
+
+    def choose(self, choices: Mapping[str, str], scans: bool = True) -> str:
+        """The name of the series to read, from each one's name and description."""
+        if self.wanted is None and len(choices) > 1:
+            raise SeveralSeries(dict(choices), scans)
+        self.series = next(iter(choices)) if self.wanted is None else self.wanted
+        if self.series not in choices:
+            raise ReadError(f"It has no series {self.wanted!r}, only: {', '.join(choices)}.")
+        return self.series
+
+    def uses(self, *files: Path) -> None:
+        """Name other files that hold the pixels, so that a case is tied to them as well."""
+        self._files += files
+
+    def stack(self, count: int, decode: Callable[[int], Pixels]) -> Pixels:
+        """The voxels, from a function that any thread may call for a B-scan. The middle one is previewed first."""
+        check_size([count])
+        first = decode(count // 2)
+        check_size((count, *first.shape))
+        if self._preview:
+            self._preview(first)
+        self._hash()
+        voxels = np.empty((count, *first.shape), first.dtype)
+
+        def fill(bscans: Sequence[int]) -> None:
+            for bscan in bscans:
+                if (image := first if bscan == count // 2 else decode(bscan)).shape != first.shape:
+                    raise ReadError("Its B-scans differ in size, so they are not those of one scan.")
+                voxels[bscan] = image
+
+        list(self._pool.map(fill, [range(start, min(start + 8, count)) for start in range(0, count, 8)]))
+        return voxels
+
+    def array(self, start: int, dtype: Any, shape: tuple[int, ...] = (), path: Path | None = None) -> NDArray[Any]:
+        """Values from a place in the file, refused unless they are all there."""
+        path, count = path or self.path, math.prod(shape)
+        check_size(shape)
+        check_length(path, start + count * np.dtype(dtype).itemsize)
+        return np.fromfile(path, dtype, count, offset=start).reshape(shape)
+
+    def place(self, scan: Scan, positions: Floats) -> Scan:
+        scan, self.mirrored = placed(scan, positions)
+        return scan
+
+    def content(self) -> str:
+        """A digest of the files' bytes and of the series."""
+        self._hash()
+        parts = [*(digest.result() for digest in self._digests), os.fsencode(self.series or "")]
+        return xxhash.xxh3_128_hexdigest(b"".join(parts))[:24]
+
+    def _hash(self) -> None:
+        self._digests += [self._pool.submit(_digest, path) for path in self._files[len(self._digests) :]]
+
+
+def read_with(read: Callable[[Request], Scan], path: Path) -> Scan:
+    """One reader's scan, as the file has it."""
+    with ThreadPoolExecutor() as pool:
+        return read(Request(path, None, None, pool))
+
+
+def _digest(path: Path) -> bytes:
+    digest = xxhash.xxh3_128()
+    with path.open("rb", buffering=0) as file:
+        while chunk := file.read(1 << 20):
+            digest.update(chunk)
+    return digest.digest()
 
 
 @dataclass(frozen=True)
 class Reader:
-    """`read(path, series)` returns the scan, and the name of the series that it read if the format has names.
+    """`recognises(path, head)` is given a file's first kilobyte, or nothing for a folder.
 
-    `suffixes` only decide which files a folder's list shows.
+    `suffixes` only decide which files a folder's list shows. The highest `rank` is asked first.
     """
 
     title: str
     suffixes: tuple[str, ...]
-    magic: tuple[bytes, ...]
-    read: Callable[[Path, str | None], tuple[Scan, str | None]]
+    recognises: Callable[[Path, bytes], bool]
+    read: Callable[[Request], Scan]
+    rank: int = 0
 
 
-READERS: Registry[Reader] = Registry(
-    "reader", *(f"{__name__}.{module}" for module in ("heidelberg_vol", "duke_mat", "tiff", "hdf5", "numpy_files"))
+_BUILT_IN = (
+    "heidelberg_vol heidelberg_xml heidelberg_e2e cirrus topcon bioptigen optovue dicom eyepy_file duke_mat "
+    "nifti nrrd_file metaimage tiff pictures hdf5 numpy_files exports"
 )
+READERS: Registry[Reader] = Registry("reader", *(f"{__name__}.{module}" for module in _BUILT_IN.split()))
 
 
-def read(
-    path: str | os.PathLike[str],
-    *,
-    series: str | None = None,
-    axes: str | Sequence[str] | None = None,
-    **fields: object,
-) -> Scan:
-    """Read a scan, or raise `ReadError`.
-
-    `series` picks an array where the file has several. `axes` gives the order of a plain array's axes, such as
-    "depth,bscan,ascan". Other keywords are fields of `Scan`, and take the place of what the file says.
-    """
-    path = Path(path)
-    try:
-        reader = _reader_for(path)
-        scan, found = reader.read(path, series)
-        if series is not None and found is None:
-            raise ReadError(f"It has no series {series!r}.")
-        order = _axis_order(axes)
-        if order != [0, 1, 2]:
-            if scan.boundaries or scan.scanner:
-                raise ReadError("The file states its own axes; leave the axes out.")
-            scan = Scan(scan.voxels.transpose(order))
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
-        digest.update(f"{found or ''}|{order}".encode())
-        source = Source(path.resolve(), reader.title, digest.hexdigest()[:24])
-        return scan.replace(source=source, **{name: value for name, value in fields.items() if value is not None})
-    except Exception as error:  # on a damaged file, the libraries raise errors of every type
-        raise ReadError(f"Cannot read {path.name}. {_cause(error)}") from error
+def begins(*magic: bytes) -> Callable[[Path, bytes], bool]:
+    return lambda path, head: head.startswith(magic)
 
 
-def scans_in(folder: Path) -> list[Path]:
-    """The files in a folder tree that are named like scans, without those that are hidden or part of a case."""
-    suffixes = tuple(suffix for reader in READERS.all().values() for suffix in reader.suffixes)
-    found = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(".octcase"))
-        here = Path(parent)
-        found += [here / name for name in sorted(files) if name.lower().endswith(suffixes) and name[0] != "."]
-    return found
+def record(size: int, /, **fields: tuple[Any, int]) -> np.dtype[np.void]:
+    """A record of `size` bytes, from each field's type and offset."""
+    formats, offsets = zip(*fields.values(), strict=True)
+    return np.dtype({"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size})
+
+
+def text(field: Any) -> str | None:
+    """A padded string in a binary header."""
+    return bytes(field).split(b"\0")[0].decode("latin-1").strip() or None
+
+
+def beside(path: Path, name: str) -> Path | None:
+    """The file of that name in the same folder, in whatever letter case it was copied."""
+    if (exact := path.with_name(name)).is_file():
+        return exact
+    spellings = {name.lower(), name.upper(), Path(name).stem + Path(name).suffix.upper()}
+    return next((other for other in map(path.with_name, sorted(spellings)) if other.is_file()), None)
 
 
 def check_size(shape: Sequence[int]) -> None:
     """Refuse, before anything is allocated, a header that claims more than any scanner records."""
-    if math.prod(shape) > MAX_VOXELS:
+    if math.prod(map(int, shape)) > MAX_VOXELS:
         raise ReadError(f"It claims {' × '.join(map(str, shape))} voxels; the limit is {MAX_VOXELS:,}.")
+    if min(shape, default=1) < 0:
+        raise ReadError("Its header is damaged: it claims a size below zero.")
 
 
-def _reader_for(path: Path) -> Reader:
-    if path.is_dir():
-        raise ReadError("It is a folder; choose a scan inside it.")
-    with path.open("rb") as file:
-        head = file.read(64)
-    if not head:
-        raise ReadError("The file is empty.")
-    readers = READERS.all().values()
-    for reader in readers:
-        if head.startswith(reader.magic):
-            return reader
-    raise ReadError(f"It is not in a format that octviewer reads: {', '.join(reader.title for reader in readers)}.")
-
-
-def _axis_order(axes: str | Sequence[str] | None) -> list[int]:
-    given = axes.split(",") if isinstance(axes, str) else axes or AXES
-    names = [name.strip().lower().replace("-", "") for name in given]
-    if sorted(names) != sorted(AXES):
-        raise ReadError(f"The axes must be {', '.join(AXES)} in the file's order, not {axes!r}.")
-    return [names.index(axis) for axis in AXES]
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ReadError):
-        return str(error)
-    if isinstance(error, FileNotFoundError | PermissionError):
-        return f"{error.strerror}."
-    if isinstance(error, MemoryError):
-        return "It does not fit in this computer's memory."
-    return f"It is damaged, cut short or not a scan: {error}"
+def check_length(path: Path, needed: int) -> None:
+    if (size := path.stat().st_size) < needed:
+        raise ReadError(f"It is cut short: it has {size:,} of the {needed:,} bytes that it should.")

@@ -1,47 +1,72 @@
-"""The Duke DME data set's MATLAB files."""
+"""The MATLAB files of Duke's DME and AMD data sets."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from octviewer.core.arrays import Mask
-from octviewer.core.boundaries import Boundaries
+from octviewer.core.arrays import Rows
+from octviewer.core.boundaries import DUKE_NAMES, Boundaries
 from octviewer.core.errors import ReadError
-from octviewer.core.scan import Scan, Spacing
-from octviewer.io.readers import READERS, Reader
+from octviewer.core.scan import Scan, Spacing, Visit
+from octviewer.io.readers import READERS, Reader, Request, begins, check_size
 
-NAMES = ("ILM", "RNFL-GCL", "IPL-INL", "INL-OPL", "OPL-ONL", "IS-OS", "OS-RPE", "BM")
-SPACING = Spacing(axial=3.87, lateral=11.33, bscan=123, nominal=True)
+_DME = Spacing(axial=3.87, lateral=11.33, bscan=123, nominal=True)
+_AMD = Spacing(lateral=6.7, bscan=67, nominal=True)
+"""The sources disagree on the axial spacing, so it is left to the user."""
+_AMD_NAMES = ("ILM", "OS-RPE", "BM")
+_GRADERS = {"Duke grader 1": "manualLayers1", "Duke grader 2": "manualLayers2"}
+_OURS = ("scan_facts", "names", "otherLayers")
 
 
-def read_duke(path: Path) -> Scan:
-    """With both graders' boundaries, the first's as its own. Without any it is only an array, of unknown spacing."""
-    from scipy.io import loadmat, matlab
+def load_mat(path: Path, *names: str) -> dict[str, Any]:
+    from scipy.io import loadmat, matlab, whosmat
 
     if matlab.matfile_version(path)[0] == 2:
         raise ReadError("It is a MATLAB 7.3 file. Save it again with save(..., '-v7').")
-    layers = {f"Duke grader {number}": f"manualLayers{number}" for number in (1, 2)}
-    contents = loadmat(path, variable_names=["images", *layers.values()])
+    for _, shape, _ in whosmat(path):
+        check_size(shape)
+    return dict(loadmat(path, variable_names=names))
+
+
+def read_duke(request: Request) -> Scan:
+    """With each grader's boundaries, the first's as its own. Without any it is only an array, of unknown spacing."""
+    contents = load_mat(request.path, "images", "layerMaps", "Age", "manualFluid1", *_GRADERS.values(), *_OURS)
     if "images" not in contents:
         raise ReadError("It has no variable 'images', which a Duke file has.")
-    voxels = np.atleast_3d(contents["images"]).transpose(2, 0, 1)
+    images = np.atleast_3d(contents["images"]).T
+    scan = Scan(request.stack(len(images), lambda bscan: images[bscan].T))
+    if "layerMaps" in contents:
+        boundaries = Boundaries(_AMD_NAMES, contents["layerMaps"].transpose(2, 0, 1) - 1.0)
+        age = float(contents["Age"].item()) if "Age" in contents else None
+        scan = scan.replace(spacing=_AMD, region="macula", scanner="Bioptigen", visit=Visit(age=age))
+        return scan.replace(boundaries=boundaries, gradings={"Duke AMD": boundaries})
     gradings = {
-        grader: Boundaries(NAMES, np.atleast_3d(contents[name]).transpose(0, 2, 1) - 1.0)  # MATLAB counts from 1
-        for grader, name in layers.items()
-        if name in contents
+        who: Boundaries(DUKE_NAMES, _rows(contents[name])) for who, name in _GRADERS.items() if name in contents
     }
     if not gradings:
-        return Scan(voxels)
-    first = next(iter(gradings.values()))
-    return Scan(voxels, SPACING, region="macula", scanner="Spectralis", boundaries=first, gradings=gradings)
+        return scan
+    first, marked = next(iter(gradings.values())), contents.get("manualFluid1")
+    scan = scan.replace(fluid=None if marked is None else np.atleast_3d(marked > 0).transpose(2, 0, 1))
+    if "scan_facts" not in contents:
+        return scan.replace(spacing=_DME, region="macula", scanner="Spectralis", boundaries=first, gradings=gradings)
+    first = with_other_layers(first, contents)
+    return scan.with_facts(json.loads(contents["scan_facts"][0])).replace(
+        boundaries=first, gradings={"The file": first}
+    )
 
 
-def read_duke_fluid(path: Path) -> Mask | None:
-    """Where the first grader marked fluid, shaped like the voxels. Only B-scans with boundaries were graded."""
-    from scipy.io import loadmat
+def with_other_layers(fixed: Boundaries, contents: dict[str, Any]) -> Boundaries:
+    """An export of ours names its boundaries, and adds those for which the layout has no place."""
+    names = json.loads(contents["names"][0])
+    others = [name for name in names if name not in fixed]
+    rows = np.concatenate([fixed.rows, _rows(contents["otherLayers"])]) if others else fixed.rows
+    return Boundaries(names, Boundaries([*fixed.names, *others], rows).aligned(names))
 
-    marked = loadmat(path, variable_names=["manualFluid1"]).get("manualFluid1")
-    return None if marked is None else np.atleast_3d(marked).transpose(2, 0, 1) > 0
+
+def _rows(layers: Any) -> Rows:
+    return np.asarray(np.atleast_3d(layers).transpose(0, 2, 1) - 1.0)  # MATLAB counts from 1
 
 
-READERS.add("duke", Reader("Duke .mat", (".mat",), (b"MATLAB ",), lambda path, series: (read_duke(path), None)))
+READERS.add("duke", Reader("Duke .mat", (".mat",), begins(b"MATLAB "), read_duke))

@@ -1,15 +1,15 @@
 """NumPy's .npy and .npz. Nothing is ever unpickled."""
 
-from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
 
-import numpy as np
 from numpy.lib import format as npy
 
+from octviewer.core.axes import USUAL
+from octviewer.core.errors import ReadError
 from octviewer.core.scan import Scan
 from octviewer.io.named_arrays import from_arrays
-from octviewer.io.readers import READERS, Reader, check_size
+from octviewer.io.readers import READERS, Reader, Request, begins, check_size
 
 
 def _shape(file: IO[bytes]) -> tuple[int, ...]:
@@ -17,18 +17,26 @@ def _shape(file: IO[bytes]) -> tuple[int, ...]:
     return read_header(file)[0]
 
 
-def read_npy(path: Path, series: str | None) -> tuple[Scan, None]:
-    with path.open("rb") as file:
-        check_size(_shape(file))
-    return Scan(np.load(path)), None
+def checked_array(file: IO[bytes]) -> Any:
+    check_size(_shape(file))
+    file.seek(0)
+    return npy.read_array(file)
 
 
-def read_npz(path: Path, series: str | None) -> tuple[Scan, str]:
-    with ZipFile(path) as archive:
+def read_npy(request: Request) -> Scan:
+    request.axes = USUAL
+    with request.path.open("rb") as file:
+        return Scan(checked_array(file))
+
+
+def read_npz(request: Request) -> Scan:
+    with ZipFile(request.path) as archive:
+        if "Header.xml" in archive.namelist():
+            raise ReadError("It is a Thorlabs file, which octviewer does not read. Export it as TIFF.")
         members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
         shapes = {name: _shape(archive.open(member)) for name, member in members.items()}
-        return from_arrays(shapes, lambda name: npy.read_array(archive.open(members[name])), series)
+        return from_arrays(request, shapes, lambda name: checked_array(archive.open(members[name])))
 
 
-READERS.add("npy", Reader("NumPy .npy", (".npy",), (b"\x93NUMPY",), read_npy))
-READERS.add("npz", Reader("NumPy .npz", (".npz",), (b"PK\x03\x04",), read_npz))
+READERS.add("npy", Reader("NumPy .npy", (".npy",), begins(b"\x93NUMPY"), read_npy))
+READERS.add("npz", Reader("NumPy .npz", (".npz",), begins(b"PK\x03\x04"), read_npz))

@@ -14,7 +14,7 @@ from octviewer.core.errors import ModelError, NotApplicable
 from octviewer.core.glaucoma import check_could_be_disc_cube
 from octviewer.core.scan import Scan
 from octviewer.io.label_table import Row, patient_numbers
-from octviewer.io.readers import read
+from octviewer.io.reading import read
 from octviewer.models.glaucoma.cubes import COARSE, Grid, sampled
 
 

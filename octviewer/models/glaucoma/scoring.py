@@ -9,7 +9,7 @@ import numpy as np
 from octviewer.core.arrays import Floats
 from octviewer.core.errors import NotApplicable
 from octviewer.io.label_table import Row
-from octviewer.io.readers import read
+from octviewer.io.reading import read
 from octviewer.models.glaucoma.cohort import fingerprint
 from octviewer.models.glaucoma.prediction import GlaucomaModel
 

@@ -18,7 +18,7 @@ from octviewer.core.arrays import Floats, Indices, Mask
 from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan
 from octviewer.io.atomic import write_atomically
-from octviewer.io.readers import read
+from octviewer.io.reading import read
 from octviewer.io.tables import csv_text
 from octviewer.measures.diagnostic import Estimate, auroc, bootstrap_weights
 from octviewer.models.card import save_model

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from octviewer.cli.shared import (
+    PATH,
+    device_option,
+    grader_option,
+    model_option,
+    names_option,
+    opening_options,
+    refuse_existing,
+    scans_argument,
+)
+
+if TYPE_CHECKING:
+    from octviewer.io.reading import Opening
+
+
+@click.command()
+@scans_argument
+@click.option("--out", type=PATH, help="A new .pdf file for the maps, the grids and the trend.")
+@click.option(
+    "--same-patient", is_flag=True, help="Compare them although their files do not show them to be one person's."
+)
+@names_option
+@grader_option
+@model_option
+@device_option
+@opening_options
+def compare(
+    scans: list[Path],
+    out: Path | None,
+    same_patient: bool,
+    names: bool,
+    grader: str | None,
+    model: str | None,
+    device: str | None,
+    opening: "Opening",
+) -> None:
+    """A person's two eyes with their asymmetry, or visits of one eye with their trend, as a table."""
+    from octviewer.io.atomic import write_atomically
+    from octviewer.io.listing import files_of
+    from octviewer.io.tables import csv_text
+    from octviewer.study.examining import Examiner, comparison_pages
+
+    refuse_existing(out)
+    comparison = Examiner(grader, model, device).compare([(path, opening) for path in files_of(scans)], same_patient)
+    if out:
+        write_atomically(out, *comparison_pages(comparison, names, "pdf"))
+    click.echo(csv_text(comparison.rows()), nl=False)
+    click.echo("".join(f"{caution}\n" for caution in comparison.cautions), err=True, nl=False)

@@ -1,0 +1,1 @@
+"""Pages for a patient's chart. Importing these modules loads matplotlib."""

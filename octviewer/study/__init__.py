@@ -1,0 +1,1 @@
+"""Examining scans from their files: one, a few to compare, or a whole study."""
