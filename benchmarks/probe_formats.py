@@ -22,7 +22,7 @@ np.fromstring = np.frombuffer  # OCT-Converter's Topcon readers need it, and num
 
 def e2e(path):
     with HeE2eReader(path) as reader:
-        return reader.series[0].get_bscans() ** 0.25 * 255
+        return np.array([each.get_bscan() for each in reader.series[0].slices.values()]) ** 0.25 * 255
 
 
 def converter(reader, **options):

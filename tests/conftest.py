@@ -17,6 +17,15 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run tests/stamina at full length")
+
+
+@pytest.fixture
+def length(pytestconfig):
+    return lambda short, long: long if pytestconfig.getoption("long") else short
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")

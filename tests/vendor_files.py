@@ -50,7 +50,7 @@ def e2e_series(voxels, key=(1, 1, 1), eye=b"R", ilm=None, meta=True, count=None,
     bscans, depth, width = voxels.shape
     name = struct.pack("<31s66sIc25s", b"Jane", b"Doe", 19700101, b"F", f"ID{key[0]}".encode())
     fundus = struct.pack("<5I", 0, 0x02010201, 48 * 48, 48, 48) + bytes(range(48)) * 48
-    chunks = [((key[0], -1, -1), -1, 0, 9, name), (key, -1, 0, 11, bytes(14) + eye + b"\0")]
+    chunks = [((key[0], -1, -1), -1, 0xFFFF, 9, name), (key, -1, 0xFFFF, 11, bytes(14) + eye + b"\0")]
     chunks.append((key, -1, 0, 0x40000000, fundus))
     for bscan, image in enumerate(voxels):
         y = 5 - 10 * bscan / max(bscans - 1, 1)
@@ -71,9 +71,10 @@ def e2e_series(voxels, key=(1, 1, 1), eye=b"R", ilm=None, meta=True, count=None,
 def e2e(path, chunks, wrapped=False):
     """With a directory for every 512 chunks."""
     filler, body, previous = struct.pack("<I10H", 100, *[0xFFFF] * 9, 0), bytearray(88), 0
+    unused = bytes(16) + b"\xff" * 20 + bytes(8)
     for first in range(0, len(chunks), 512):
         part, here = chunks[first : first + 512], len(body)
-        body += b"MDbDir".ljust(12, b"\0") + filler + struct.pack("<4I", 512, here, previous, 0) + bytes(44 * 512)
+        body += b"MDbDir".ljust(12, b"\0") + filler + struct.pack("<4I", 512, here, previous, 0) + unused * 512
         for number, (key, index, flag, kind, data) in enumerate(part):
             at, ids = here + 52 + 44 * number, struct.pack("<4i2H2I", *key, index, flag, 0, kind, 0)
             body[at : at + 44] = struct.pack("<4I", at, len(body), len(data), 0) + ids
@@ -104,7 +105,7 @@ def topcon(path, voxels, contours=None):
         images = "@IMG_JPEG", head + b"".join(struct.pack("<I", len(each)) + each for each in streams)
     fundus = imagecodecs.jpeg2k_encode(np.full((40, 60, 3), (10, 20, 200), "u1"), codecformat="j2k")
     chunks = [
-        ("@PATIENT_INFO_02", struct.pack("<32s73x3H", b"T7", 1970, 1, 1).ljust(615, b"\0")),
+        ("@PATIENT_INFO_02", struct.pack("<32s72xB3H", b"T7", 2, 1970, 1, 1).ljust(615, b"\0")),
         ("@CAPTURE_INFO_02", struct.pack("<B105x6H", 0, 2020, 1, 1, 0, 0, 0)),
         images,
         ("@PARAM_SCAN_04", struct.pack("<12x3d25x", 6, 6, 2.6)),
@@ -182,7 +183,12 @@ ENCODERS = {
 def dicom(path, voxels, syntax=uid.ExplicitVRLittleEndian, frames=(), **elements):
     measures = item(PixelMeasuresSequence=item(PixelSpacing=[0.004, 0.012], SliceThickness=0.05))
     common = {"SOPClassUID": uid.OphthalmicTomographyImageStorage, "SOPInstanceUID": uid.generate_uid()}
-    common |= {"SharedFunctionalGroupsSequence": measures, "ImageLaterality": "L", "PatientID": "D9"}
+    common |= {
+        "SharedFunctionalGroupsSequence": measures,
+        "ImageLaterality": "L",
+        "PatientID": "D9",
+        "Manufacturer": "",
+    }
     (dataset,) = item(**common | {"StudyDate": "20200101", "PatientBirthDate": "19700101"} | elements)
     dataset.set_pixel_data(
         voxels[0] if len(voxels) == 1 else voxels, "MONOCHROME2", 8 * voxels.itemsize, generate_instance_uid=False

@@ -41,6 +41,7 @@ class Augmentation(Protocol):
 _BUILT_IN = "fdda prlc geometry anatomy disc lesions cysts appearance"
 AUGMENTATIONS: Registry[Callable[..., Augmentation]] = Registry(
     "augmentation",
+    "augmentations",
     *(f"{__name__}.{module}" for module in _BUILT_IN.split()),
 )
 

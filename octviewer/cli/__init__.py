@@ -1,5 +1,6 @@
 """The command line, one module a command. Commands import their work when they run, so that --help is quick."""
 
+import io
 import sys
 
 import click
@@ -9,11 +10,13 @@ from octviewer.cli import (
     augment,
     compare,
     details,
+    doctor,
     evaluate,
     export,
     import_labels,
     info,
     measure,
+    models,
     predict,
     reference,
     report,
@@ -43,14 +46,18 @@ _COMMANDS = click.Group(
         augment.augment,
         train.train,
         evaluate.evaluate,
+        models.models,
+        doctor.doctor,
     ],
-    help="View, segment and correct retinal OCT volumes. Without a command, the window opens: "
+    help="View, measure and correct retinal OCT volumes. Without a command, the window opens: "
     "octviewer [SCAN | FOLDER | --demo].",
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would write a table that is redirected in its old code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     arguments = sys.argv[1:]
     if not arguments or arguments[0] not in (*_COMMANDS.commands, "-h", "--help"):
         arguments.insert(0, "view")

@@ -40,7 +40,7 @@ def compare(
     opening: "Opening",
 ) -> None:
     """A person's two eyes with their asymmetry, or visits of one eye with their trend, as a table."""
-    from octviewer.io.atomic import write_atomically
+    from octviewer.core.atomic import write_atomically
     from octviewer.io.listing import files_of
     from octviewer.io.tables import csv_text
     from octviewer.study.examining import Examiner, comparison_pages

@@ -69,9 +69,9 @@ def glaucoma(
     """
     import numpy as np
 
+    from octviewer.core.site import load_site
     from octviewer.io.evaluation_report import as_rows, as_text, save_report
     from octviewer.io.label_table import read_label_table, scored_set
-    from octviewer.io.site import load_site
     from octviewer.measures import evaluation
 
     refuse_existing(out)

@@ -45,9 +45,9 @@ def predict(
     """The probability of glaucoma for each disc cube, as a table in the order given, by pseudonym."""
     import numpy as np
 
-    from octviewer.io.atomic import write_atomically
+    from octviewer.core.atomic import write_atomically
+    from octviewer.core.site import share
     from octviewer.io.pseudonyms import Pseudonyms
-    from octviewer.io.site import share
     from octviewer.io.tables import csv_text
     from octviewer.models.glaucoma.prediction import load_model, predict_glaucoma
     from octviewer.models.glaucoma.saliency import assess

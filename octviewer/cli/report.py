@@ -48,8 +48,8 @@ def report(
     opening: "Opening",
 ) -> None:
     """A one-page PDF for each scan. A folder of them also gets the table that `measure` writes."""
+    from octviewer.core.atomic import write_atomically
     from octviewer.core.signature import Signature
-    from octviewer.io.atomic import write_atomically
     from octviewer.io.listing import files_of
     from octviewer.io.pseudonyms import Pseudonyms
     from octviewer.study.examining import Examiner

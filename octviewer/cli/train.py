@@ -29,9 +29,10 @@ def boundaries(
     duke: Path, tian: Path | None, out: Path, steps: int, seed: int, subjects: list[int], device: str | None
 ) -> None:
     """Train the shipped boundary model afresh."""
-    from octviewer.models.card import MODELS, BoundaryCard, load_card
+    from octviewer.models.card import BoundaryCard, load_card
     from octviewer.models.crops import Crops
     from octviewer.models.datasets import duke_scans, phantom_scans, tian_scans
+    from octviewer.models.library import MODELS
     from octviewer.models.training import train_boundaries
 
     retrain = f"octviewer train boundaries --duke DUKE --tian TIAN --out MODEL --steps {steps} --seed {seed}"

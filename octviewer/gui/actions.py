@@ -95,7 +95,7 @@ MENUS: dict[str, list[list[Entry]]] = {
             Entry("other_graders", "Show the other graders, dotted", ("Shift+D",), "sighted", checkable=True),
             Entry("agreement", "Agreement…", (), "sighted"),
             Entry("adjudicate", "Adjudicate", (), "sighted"),
-            Entry("journal", "History…", ("Ctrl+H",), "sighted"),
+            Entry("journal", "History…", ("Ctrl+Shift+H",), "sighted"),
         ],
     ],
     "&View": [

@@ -31,6 +31,10 @@ class MainThread(QObject):
         call()
 
 
+def tune_interpreter() -> None:
+    sys.setswitchinterval(0.0002)  # a thread that reads a scan needs the interpreter briefly after every chunk
+
+
 def run(
     path: Path | None,
     demo: bool,
@@ -44,8 +48,9 @@ def run(
         raise OctviewerError(f"{path} is neither a file, a folder nor a command. See octviewer --help.")
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
         raise OctviewerError("There is no display to open the window on. For work without one, see octviewer --help.")
-    sys.setswitchinterval(0.0002)  # a thread that reads a scan needs the interpreter briefly after every chunk
+    tune_interpreter()
     app = QApplication(["octviewer"])
+    app.setDesktopFileName("octviewer")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl+C; the work is on disk already
     session = Session(MainThread().post, grader, model, blind)
     if demo:

@@ -5,9 +5,9 @@ import datetime
 import secrets
 from pathlib import Path
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import CaseError
 from octviewer.core.folders import user_folder
-from octviewer.io.atomic import write_atomically
 
 FORMAT_VERSION = 1
 

@@ -8,9 +8,9 @@ import os
 import secrets
 from pathlib import Path
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.folders import user_folder
 from octviewer.core.scan import Scan
-from octviewer.io.atomic import write_atomically
 
 
 class Pseudonyms:

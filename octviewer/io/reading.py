@@ -1,6 +1,7 @@
 """Reading a scan: finding its format, settling its axes, and adding what its case remembers."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ import xxhash
 from octviewer.core.axes import USUAL, arranged, canonical, looks_misarranged
 from octviewer.core.details import Details, respaced
 from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries, UnknownAxes
+from octviewer.core.plugins import log
 from octviewer.core.scan import Scan, Source
 from octviewer.io.details_file import load_details, save_details
 from octviewer.io.readers import READERS, Preview, Reader, Request
@@ -116,16 +118,28 @@ def _settled_axes(scan: Scan, request: Request, given: str | None) -> str:
 
 
 def _reader_for(path: Path) -> Reader:
-    head, readers = b"", sorted(READERS.all().values(), key=lambda reader: -reader.rank)
+    head = b""
     if not path.is_dir():
         with path.open("rb") as file:
             head = file.read(1024)
         if not head:
             raise ReadError("The file is empty.")
-    for reader in readers:
-        if reader.recognises(path, head):
-            return reader
-    raise ReadError(f"It is not in a format that octviewer reads: {', '.join(sorted(x.title for x in readers))}.")
+    for readers, lowest in ((READERS.at_hand, 0), (READERS.all, -math.inf)):
+        for reader in sorted(readers().values(), key=lambda reader: -reader.rank):
+            if reader.rank >= lowest and _recognises(reader, path, head):
+                return reader
+    titles = ", ".join(sorted((reader.title for reader in READERS.all().values()), key=str.lower))
+    raise ReadError(f"It is not in a format that octviewer reads: {titles}.")
+
+
+def _recognises(reader: Reader, path: Path, head: bytes) -> bool:
+    try:
+        return reader.recognises(path, head)
+    except Exception as error:
+        if reader.recognises.__module__.startswith("octviewer."):
+            raise
+        log.warning("The reader %s is broken, and was skipped. %s", reader.title, error)
+        return False
 
 
 @contextlib.contextmanager

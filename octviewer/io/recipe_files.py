@@ -7,8 +7,8 @@ from typing import Any
 import tomli_w
 
 from octviewer.augment.recipes import Recipe, Step, presets
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import OctviewerError
-from octviewer.io.atomic import write_atomically
 
 FORMAT_VERSION = 1
 

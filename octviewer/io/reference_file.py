@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import OctviewerError
-from octviewer.io.atomic import write_atomically
+from octviewer.core.site import load_site
 from octviewer.io.case_folders import FORMAT_VERSION, check_version
-from octviewer.io.site import load_site
 from octviewer.measures.normal_ranges import Line, Reference
 
 

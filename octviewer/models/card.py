@@ -1,25 +1,18 @@
 """A model is a folder with a card, `card.toml`, and `weights.safetensors`."""
 
 import hashlib
-import os
 import tomllib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict
-from safetensors import SafetensorError
-from safetensors.torch import load, save
-from torch import nn
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import ModelError
-from octviewer.core.folders import resource
-from octviewer.core.registry import Registry
-from octviewer.io.atomic import write_atomically
 
-MODELS: Registry[Path] = Registry("model")
-for _shipped in ("retina-layers", "glaucoma-cirrus"):
-    MODELS.add(_shipped, resource("models", _shipped))
+if TYPE_CHECKING:
+    from torch import nn
 
 
 class Card(BaseModel):
@@ -31,9 +24,9 @@ class Card(BaseModel):
     name: str
     summary: str
     data: str
-    credit: list[str]
+    credit: list[str] = []
     terms: str
-    retrain: str
+    retrain: str = ""
     accuracy: list[str] = []
     limits: list[str] = []
 
@@ -42,9 +35,9 @@ class BoundaryCard(Card):
     """With what it takes to build and run a boundary network."""
 
     task: Literal["boundaries"]
-    network: Literal["retina", "fcbr", "sasr"] = "retina"
+    network: str = "retina"
     boundaries: list[str]
-    channels: list[int]
+    channels: list[int] = []
     axial_um: float
     lateral_um: tuple[float, float]
 
@@ -52,29 +45,33 @@ class BoundaryCard(Card):
 C = TypeVar("C", bound=Card)
 
 
-def model_folder(model: str | os.PathLike[str]) -> Path:
-    """The folder of a registered name, or the folder that was given."""
-    is_folder = model not in MODELS.all() and Path(model).is_dir()
-    return Path(model) if is_folder else MODELS[str(model)]
-
-
 def load_card(folder: Path, kind: type[C]) -> C:
     try:
-        return kind.model_validate(tomllib.loads((folder / "card.toml").read_text("utf-8-sig")))
+        values = tomllib.loads((folder / "card.toml").read_text("utf-8-sig"))
+        if float(values.get("format_version", 1)) > 1:
+            raise ValueError("it was written by a newer octviewer. Upgrade to use it.")
+        return kind.model_validate(values)
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise ModelError(f"Cannot use the card of the model in {folder}. {faults}.") from error
     except (OSError, ValueError) as error:
         raise ModelError(f"Cannot use the card of the model in {folder}: {error}") from error
 
 
-class _Task(Card, extra="ignore"):
+class Outline(Card, extra="ignore"):
     task: Literal["boundaries", "glaucoma"]
 
 
-def task_of(folder: Path) -> str:
-    return load_card(folder, _Task).task
+def outline_of(folder: Path) -> Outline:
+    """What the cards of all models have."""
+    return load_card(folder, Outline)
 
 
-def load_weights(folder: Path, network: nn.Module) -> str:
+def load_weights(folder: Path, network: "nn.Module") -> str:
     """Fill the network, and return a short digest that tells these weights from any others."""
+    from safetensors import SafetensorError
+    from safetensors.torch import load  # a card can be read without waiting for torch
+
     try:
         data = (folder / "weights.safetensors").read_bytes()
         network.load_state_dict(load(data))
@@ -88,7 +85,9 @@ def weights_stamp(folder: Path) -> int:
     return sum(path.stat().st_mtime_ns for path in folder.iterdir())
 
 
-def save_model(folder: Path, card: Card, network: nn.Module) -> None:
+def save_model(folder: Path, card: Card, network: "nn.Module") -> None:
+    from safetensors.torch import save
+
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     write_atomically(folder / "weights.safetensors", save(weights))
     write_atomically(folder / "card.toml", tomli_w.dumps(card.model_dump(), multiline_strings=True).encode())

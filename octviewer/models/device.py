@@ -23,6 +23,11 @@ def device_name() -> str:
     return choose_device().type.upper()
 
 
+def describe_device() -> str:
+    device = choose_device()
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()
+
+
 def quick_precision(device: torch.device) -> torch.dtype:
     """For inference: 16 bits where the hardware is quicker with them."""
     if device.type != "cpu":

@@ -1,14 +1,18 @@
-"""The boundary networks that a card can name."""
+"""The boundary networks that a card can name. Each is built from its number of boundaries and its channels."""
 
 from collections.abc import Callable, Sequence
 
+from octviewer.core.registry import Registry
 from octviewer.models.boundary_net import BoundaryNet
 from octviewer.models.card import BoundaryCard
 from octviewer.models.layer_net import LayerNet
 from octviewer.models.published import Fcbr, Sasr
 
-_NETWORKS: dict[str, Callable[[int, Sequence[int]], LayerNet]] = {"retina": BoundaryNet, "fcbr": Fcbr, "sasr": Sasr}
+NETWORKS: Registry[Callable[[int, Sequence[int]], LayerNet]] = Registry("network", "models")
+NETWORKS.add("retina", BoundaryNet)
+NETWORKS.add("fcbr", Fcbr)
+NETWORKS.add("sasr", Sasr)
 
 
 def build_network(card: BoundaryCard) -> LayerNet:
-    return _NETWORKS[card.network](len(card.boundaries), card.channels)
+    return NETWORKS[card.network](len(card.boundaries), card.channels)

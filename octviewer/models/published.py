@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from octviewer.models.layer_net import LayerNet
+from octviewer.models.regions import regions_of
 
 Convolution = Callable[[int, int], nn.Module]
 
@@ -93,7 +94,7 @@ class _TwoHeads(LayerNet):
         found, wanted = self.decode(surfaces)[0], rows.where(graded, 0)
         entropy = -surfaces.log_softmax(3).gather(3, wanted.round().long()[..., None])[..., 0]
         distance = functional.smooth_l1_loss(found, wanted, reduction="none")
-        truth = (wanted[:, :, None] <= torch.arange(depth, device=rows.device)[:, None]).sum(1)
+        truth = regions_of(wanted, depth)
         truth, known = truth.masked_fill(fluid > 0.5, regions.shape[1] - 1), graded.all(1)[:, None, None]
         logs = regions.log_softmax(1)
         chances, hot = logs.exp() * known, torch.zeros_like(regions).scatter_(1, truth[:, None], 1) * known

@@ -11,11 +11,12 @@ import torch
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.case import Prediction
 from octviewer.core.scan import Scan, Spacing
+from octviewer.core.site import load_site
 from octviewer.io.case_store import CaseStore
 from octviewer.io.reading import Opening
-from octviewer.io.site import load_site
-from octviewer.models.card import model_folder, weights_stamp
+from octviewer.models.card import weights_stamp
 from octviewer.models.device import choose_device, in_parallel, quick_precision
+from octviewer.models.library import model_folder
 from octviewer.models.segmenter import Segmenter, working_size
 
 Model = str | os.PathLike[str] | None

@@ -11,11 +11,11 @@ import numpy as np
 from octviewer.augment.fdda import Fdda
 from octviewer.augment.geometry import Flatten
 from octviewer.augment.recipes import Recipe, Step
+from octviewer.core.atomic import write_atomically
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.errors import ModelError
 from octviewer.core.intensity import normalised
 from octviewer.core.scan import Scan
-from octviewer.io.atomic import write_atomically
 from octviewer.io.recipe_files import recipe_text
 from octviewer.measures.boundary_errors import boundary_errors
 from octviewer.models.card import BoundaryCard

@@ -12,8 +12,8 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from octviewer.core.arrays import Floats, Rows
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import ModelError
-from octviewer.io.atomic import write_atomically
 from octviewer.models.card import BoundaryCard, save_model
 from octviewer.models.device import choose_device, mixed_precision
 from octviewer.models.layer_net import LayerNet
@@ -81,7 +81,8 @@ class _Descent:
 
     def __init__(self, network: LayerNet) -> None:
         self._network = network
-        hidden = {p for p in network.parameters() if p.ndim == 4 and p.shape[1] > 3 and p is not network.head.weight}
+        head = network.head.weight if hasattr(network, "head") else None
+        hidden = {p for p in network.parameters() if p.ndim == 4 and p.shape[1] > 3 and p is not head}
         # Muon takes only matrices, so it is given views of the kernels.
         self._matrices = {p: nn.Parameter(_matrix(p.detach())) for p in network.parameters() if p in hidden}
         self._optimisers = {

@@ -56,9 +56,7 @@ class Ahead:
         return None
 
     def close(self) -> None:
-        self.jobs.cancel(AHEAD)
-        self._worker.stop()
-        self.jobs.close()
+        self.jobs.close(self._worker.stop)
 
     def _surveying(self, paths: list[Path]) -> Steps:
         for start in range(0, len(paths), 100):

@@ -53,12 +53,14 @@ class Jobs:
             job.finish()
             self.changed.emit()
 
-    def close(self) -> None:
-        """Cancel everything, and wait while each job clears up."""
+    def close(self, interrupt: Call = lambda: None) -> None:
+        """Cancel everything, and wait while each job clears up. `interrupt` ends whatever they are waiting for."""
         for title in list(self.running):
             self.cancel(title)
         for thread in self._threads:
-            thread.join()
+            while thread.is_alive():
+                interrupt()
+                thread.join(0.02)
 
     def _run(self, job: Job) -> None:
         error = None

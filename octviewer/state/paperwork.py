@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import OctviewerError, Unpaired
 from octviewer.core.signature import Signature
-from octviewer.io.atomic import write_atomically
 from octviewer.io.reading import Opening
 from octviewer.state.document import Document
 from octviewer.state.jobs import Call, Steps

@@ -20,7 +20,7 @@ class Retrainer:
         self.losses: list[tuple[int, float]] = []
         self.seconds_left: float | None = None
         self.outcome: Outcome | None = None
-        self._jobs, self._worker = jobs, Worker()
+        self._jobs, self.worker = jobs, Worker()
 
     @property
     def running(self) -> bool:
@@ -38,7 +38,7 @@ class Retrainer:
 
     def _steps(self, plan: Retraining) -> Steps:
         began: tuple[int, float] | None = None
-        for item in self._worker.iterate("octviewer.models.retraining:retrain", plan):
+        for item in self.worker.iterate("octviewer.models.retraining:retrain", plan):
             if isinstance(item, Outcome):
                 yield partial(setattr, self, "outcome", item)
                 continue
@@ -52,5 +52,5 @@ class Retrainer:
         self.changed.emit()
 
     def _finish(self) -> None:
-        self._worker.stop()
+        self.worker.stop()
         self.changed.emit()

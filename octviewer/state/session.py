@@ -3,19 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from logging import LogRecord
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from psygnal import Signal
 
+from octviewer.core import plugins
 from octviewer.core.case import Prediction
 from octviewer.core.details import Details
 from octviewer.core.errors import CaseError, OctviewerError, ReadError, SeveralSeries, UnknownAxes
+from octviewer.core.site import load_site, save_site, share
 from octviewer.io.lessons import Retraining
 from octviewer.io.listing import files_of
 from octviewer.io.progress import Progress
 from octviewer.io.reading import Opened, Opening
-from octviewer.io.site import load_site, save_site, share
 from octviewer.measures.agreement import middle
 from octviewer.state.ahead import AHEAD, Ahead, awaits_segmenting
 from octviewer.state.autosave import Autosave
@@ -56,6 +58,7 @@ class Session:
             jobs.failed.connect(self.failed.emit)
         self.autosave.saved.connect(self._report_save)
         self._said_where = self._said_contested = False
+        plugins.log.addFilter(self._report_plugin)
 
     @property
     def open_path(self) -> Path | None:
@@ -179,13 +182,12 @@ class Session:
         self.jobs.cancel(ASSESSING)
         self.jobs.cancel(SEGMENTING)
         self.ahead.jobs.cancel(AHEAD)
-        if self.worker.busy:
-            self.worker.stop()
-        self.jobs.close()
+        self.jobs.close(lambda: (self.worker.stop(), self.retrainer.worker.stop()))
         self.quiet_jobs.close()
         return self.autosave.flush()
 
     def close(self) -> None:
+        plugins.log.removeFilter(self._report_plugin)
         self.ahead.close()
         self.settle()
         self.worker.stop()
@@ -268,6 +270,10 @@ class Session:
 
     def _assessing(self, document: Document) -> Steps:
         yield partial(document.take, find(document.scan, self.worker))
+
+    def _report_plugin(self, record: LogRecord) -> bool:
+        self._post(partial(self.failed.emit, OctviewerError(record.getMessage())))
+        return True
 
     def _report_save(self, path: Path) -> None:
         if self.document is None:

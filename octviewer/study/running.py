@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
+from octviewer.core.atomic import replacing, write_atomically
 from octviewer.core.errors import OctviewerError
 from octviewer.core.folders import user_folder
 from octviewer.core.signature import Signature
-from octviewer.io.atomic import replacing, write_atomically
 from octviewer.io.pseudonyms import Pseudonyms
 from octviewer.io.reading import Opened, Opening
 from octviewer.io.tables import csv_lines

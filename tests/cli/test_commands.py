@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import octviewer as ov
+from octviewer.cli import doctor
 
 
 def test_info(run, eye_file):
@@ -45,3 +46,11 @@ def test_info_loads_neither_torch_nor_qt(eye_file):
 
 def test_every_public_name_loads():
     assert all(getattr(ov, name).__name__ == name for name in ov.__all__)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux leaves Qt's libraries to the user")
+def test_the_doctor_gives_the_cure_for_a_missing_library(run, monkeypatch):
+    monkeypatch.setitem(doctor._LIBRARIES, "libnot-there.so.0", "libnot-there0")
+    code, output, _ = run("doctor")
+    assert code == 1 and "FAULT  system libraries    missing libnot-there.so.0" in output and " install " in output
+    assert "ok     torch" in output and "ok     GPU" in output and "ok     window" in output

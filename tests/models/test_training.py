@@ -7,9 +7,10 @@ import torch
 import octviewer as ov
 from octviewer.models import training
 from octviewer.models.boundary_net import boundary_loss, decode
-from octviewer.models.card import MODELS, BoundaryCard, load_card
+from octviewer.models.card import BoundaryCard, load_card
 from octviewer.models.crops import Crops
 from octviewer.models.datasets import Graded
+from octviewer.models.library import MODELS
 
 
 def test_the_loss_is_least_at_the_label_and_ignores_ungraded_points():

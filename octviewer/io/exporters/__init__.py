@@ -60,4 +60,6 @@ class Exporter:
 
 
 _BUILT_IN = "npz hdf5 tiff nifti nnunet oct_preprocess relaynet sasr duke jhu dicom"
-EXPORTERS: Registry[Exporter] = Registry("format", *(f"{__name__}.{module}" for module in _BUILT_IN.split()))
+EXPORTERS: Registry[Exporter] = Registry(
+    "format", "exporters", *(f"{__name__}.{module}" for module in _BUILT_IN.split())
+)

@@ -5,10 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from octviewer.core.boundaries import DUKE_NAMES, Boundaries
 from octviewer.io.exporters import EXPORTERS, Exporter, Part
 from octviewer.io.readers import read_with
 from octviewer.io.readers.duke_mat import read_duke
+
+_OTHER_GRADINGS = ("manualLayers2", "automaticLayersDME", "automaticLayersNormal")
+_FLUIDS = ("manualFluid1", "manualFluid2", "automaticFluidDME")
 
 
 def layers(boundaries: Boundaries, names: Sequence[str]) -> Any:
@@ -28,9 +33,12 @@ def write_duke(part: Part, folder: Path) -> list[Path]:
     scan = part.scan
     contents = {"images": scan.voxels.transpose(1, 2, 0), "manualLayers1": layers(scan.boundaries, DUKE_NAMES)}
     contents |= other_layers(scan.boundaries, DUKE_NAMES) | {"scan_facts": json.dumps(scan.facts())}
+    # Loaders expect every variable of the published files, so those that nothing fills are ungraded or empty.
+    contents |= dict.fromkeys(_OTHER_GRADINGS, np.full_like(contents["manualLayers1"], np.nan))
+    contents |= dict.fromkeys(_FLUIDS, np.zeros(contents["images"].shape, np.uint8))
     if scan.fluid is not None:
         contents["manualFluid1"] = scan.fluid.transpose(1, 2, 0).view("u1")
-    savemat(path := folder / f"{part.name}.mat", contents)
+    savemat(path := folder / f"{part.name}.mat", contents, do_compression=True)
     return [path]
 
 

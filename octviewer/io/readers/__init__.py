@@ -112,7 +112,8 @@ def _digest(path: Path) -> bytes:
 class Reader:
     """`recognises(path, head)` is given a file's first kilobyte, or nothing for a folder.
 
-    `suffixes` only decide which files a folder's list shows. The highest `rank` is asked first.
+    `suffixes` only decide which files a folder's list shows. The highest `rank` is asked first, and plugins before
+    any below 0.
     """
 
     title: str
@@ -126,7 +127,7 @@ _BUILT_IN = (
     "heidelberg_vol heidelberg_xml heidelberg_e2e cirrus topcon bioptigen optovue dicom eyepy_file duke_mat "
     "nifti nrrd_file metaimage tiff pictures hdf5 numpy_files exports"
 )
-READERS: Registry[Reader] = Registry("reader", *(f"{__name__}.{module}" for module in _BUILT_IN.split()))
+READERS: Registry[Reader] = Registry("reader", "readers", *(f"{__name__}.{module}" for module in _BUILT_IN.split()))
 
 
 def begins(*magic: bytes) -> Callable[[Path, bytes], bool]:

@@ -52,6 +52,8 @@ def read_duke(request: Request) -> Scan:
     if "scan_facts" not in contents:
         return scan.replace(spacing=_DME, region="macula", scanner="Spectralis", boundaries=first, gradings=gradings)
     first = with_other_layers(first, contents)
+    if scan.fluid is not None and not scan.fluid.any():  # our exports have the variable even if nobody marked any
+        scan = scan.replace(fluid=None)
     return scan.with_facts(json.loads(contents["scan_facts"][0])).replace(
         boundaries=first, gradings={"The file": first}
     )

@@ -6,7 +6,6 @@ from zipfile import ZipFile
 from numpy.lib import format as npy
 
 from octviewer.core.axes import USUAL
-from octviewer.core.errors import ReadError
 from octviewer.core.scan import Scan
 from octviewer.io.named_arrays import from_arrays
 from octviewer.io.readers import READERS, Reader, Request, begins, check_size
@@ -31,12 +30,10 @@ def read_npy(request: Request) -> Scan:
 
 def read_npz(request: Request) -> Scan:
     with ZipFile(request.path) as archive:
-        if "Header.xml" in archive.namelist():
-            raise ReadError("It is a Thorlabs file, which octviewer does not read. Export it as TIFF.")
         members = {name.removesuffix(".npy"): name for name in archive.namelist() if name.endswith(".npy")}
         shapes = {name: _shape(archive.open(member)) for name, member in members.items()}
         return from_arrays(request, shapes, lambda name: checked_array(archive.open(members[name])))
 
 
 READERS.add("npy", Reader("NumPy .npy", (".npy",), begins(b"\x93NUMPY"), read_npy))
-READERS.add("npz", Reader("NumPy .npz", (".npz",), begins(b"PK\x03\x04"), read_npz))
+READERS.add("npz", Reader("NumPy .npz", (".npz",), lambda path, head: head[:2] == b"PK" and b".npy" in head, read_npz))

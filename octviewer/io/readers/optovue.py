@@ -14,6 +14,8 @@ _AXIAL = Spacing(3.071, nominal=True)
 
 def read_optovue(request: Request) -> Scan:
     path, description = request.path, beside(request.path, request.path.stem + ".txt")
+    if request.array(0, "S4") == b"PK\x03\x04":
+        raise ReadError("It is a Thorlabs file, which octviewer does not read. Export it as TIFF.")
     words = description.read_text("latin-1") if description else ""
     depths = re.findall(r"Window Height\D*(\d+)", words)
     parts = re.findall(r"Scan Length\D*(\d+).*\n.*Scan Usage\D*(\d+)", words)

@@ -74,8 +74,6 @@ def _size(path: Path) -> tuple[int, ...] | None:
 
 
 def read_pictures(request: Request) -> Scan:
-    if not request.path.is_dir():
-        return Scan(load_picture(request.path))
     if not (names := picture_names(path.name for path in request.path.iterdir())):
         raise ReadError("It is a folder without pictures; choose a scan inside it.")
     if series := series_in(request.path, names):
@@ -89,8 +87,11 @@ def read_pictures(request: Request) -> Scan:
     return Scan(request.stack(len(paths), lambda bscan: load_picture(paths[bscan])))
 
 
-def _recognises(path: Path, head: bytes) -> bool:
-    return not head or head.startswith((b"\x89PNG", b"\xff\xd8\xff")) or (head[:2], head[6:10]) == (b"BM", bytes(4))
+def _is_picture(path: Path, head: bytes) -> bool:
+    return head.startswith((b"\x89PNG", b"\xff\xd8\xff")) or (head[:2], head[6:10]) == (b"BM", bytes(4))
 
 
-READERS.add("pictures", Reader("Pictures", SUFFIXES, _recognises, read_pictures, rank=-1))
+READERS.add(
+    "picture", Reader("PNG, JPEG or BMP", SUFFIXES, _is_picture, lambda request: Scan(load_picture(request.path)))
+)
+READERS.add("pictures", Reader("Folder of pictures", (), lambda path, head: not head, read_pictures, rank=-1))

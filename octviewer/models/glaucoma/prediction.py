@@ -11,12 +11,13 @@ from torch import Tensor
 from octviewer.core.errors import NotApplicable
 from octviewer.core.glaucoma import GlaucomaResult, check_could_be_disc_cube
 from octviewer.core.scan import Scan
-from octviewer.io.site import load_site, share
-from octviewer.models.card import load_card, load_weights, model_folder, weights_stamp
+from octviewer.core.site import load_site, share
+from octviewer.models.card import load_card, load_weights, weights_stamp
 from octviewer.models.device import choose_device
 from octviewer.models.glaucoma.cubes import COARSE, sampled
 from octviewer.models.glaucoma.ensemble import SHIPPED, Ensemble, GlaucomaCard
 from octviewer.models.glaucoma.fitting import logits_of
+from octviewer.models.library import model_folder
 
 
 def predict_glaucoma(

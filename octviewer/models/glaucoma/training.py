@@ -15,9 +15,9 @@ from scipy.special import expit, logit
 from torch import Tensor, nn
 
 from octviewer.core.arrays import Floats, Indices, Mask
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan
-from octviewer.io.atomic import write_atomically
 from octviewer.io.reading import read
 from octviewer.io.tables import csv_text
 from octviewer.measures.diagnostic import Estimate, auroc, bootstrap_weights

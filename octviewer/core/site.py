@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
+from octviewer.core.atomic import write_atomically
 from octviewer.core.errors import OctviewerError
 from octviewer.core.folders import user_folder
-from octviewer.io.atomic import write_atomically
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Site:
     glaucoma_model: str | None = None
     boundary_model: str | None = None
     reference: str | None = None
+    models: str | None = None
+    plugins: str | None = None
 
 
 def share(value: str | float, name: str) -> float:

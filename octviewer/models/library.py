@@ -1,0 +1,64 @@
+"""The models that can be called by name: the shipped ones, plugins' and those in the user's folder of models."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from octviewer.core.errors import ModelError
+from octviewer.core.folders import resource, user_folder
+from octviewer.core.registry import Registry
+from octviewer.core.site import load_site
+
+MODELS: Registry[Path] = Registry("model", "models")
+for _shipped in ("retina-layers", "glaucoma-cirrus"):
+    MODELS.add(_shipped, resource("models", _shipped))
+
+_FILES = ("card.toml", "weights.safetensors")
+
+
+def library_folder() -> Path:
+    return Path(load_site().models or user_folder() / "models")
+
+
+def added_models() -> dict[str, Path]:
+    return {card.parent.name: card.parent for card in sorted(library_folder().glob("[!.]*/card.toml"))}
+
+
+def model_folder(model: str | os.PathLike[str]) -> Path:
+    """The folder of a name, or the folder that was given."""
+    if named := MODELS.at_hand().get(str(model)) or added_models().get(str(model)):
+        return named
+    if Path(model).is_dir():
+        return Path(model)
+    if str(model) not in (every := MODELS.all() | added_models()):
+        raise ModelError(f"There is no model named {str(model)!r}. Choose from: {', '.join(every)}.")
+    return every[str(model)]
+
+
+def add_model(source: Path, name: str) -> Path:
+    """Copy a model in, whole or not at all."""
+    if not name.replace("-", "").replace("_", "").isalnum():
+        raise ModelError(f"A model's name has only letters, digits, - and _. Give another than {name!r} with --name.")
+    if name in MODELS.all() or (target := library_folder() / name).exists():
+        raise ModelError(f"There is already a model named {name!r}. Give another --name.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as staging:
+        (copy := Path(staging, name)).mkdir()
+        for file in _FILES:
+            shutil.copyfile(source / file, copy / file)
+        return copy.rename(target)
+
+
+def remove_model(name: str) -> None:
+    if name not in (added := added_models()):
+        raise ModelError(f"{name!r} is not among the models that were added: {', '.join(added) or 'there are none'}.")
+    site = load_site()
+    if added[name].resolve() in (
+        Path(added.get(x, x)).resolve() for x in (site.boundary_model, site.glaucoma_model) if x
+    ):
+        raise ModelError(f"{name} is in use. Choose another first, with octviewer site --model.")
+    for file in _FILES:
+        (added[name] / file).unlink(missing_ok=True)
+    if not any(added[name].iterdir()):  # whatever else the user keeps there stays
+        added[name].rmdir()

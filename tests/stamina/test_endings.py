@@ -1,0 +1,67 @@
+import contextlib
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+
+import octviewer as ov
+from octviewer.io.case_store import CaseStore
+from octviewer.io.named_arrays import to_arrays
+
+
+def busy_window(root, *arguments):
+    command = [sys.executable, "-m", "tests.stamina.busy_window", *map(str, arguments)]
+    return subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_a_kill_at_any_moment_costs_at_most_a_second(eye_file, length, pytestconfig):
+    lost = []
+    for delay in np.random.default_rng(0).uniform(0, 1.5, length(3, 200)):
+        with busy_window(pytestconfig.rootpath, "editing", eye_file) as process:
+            first = process.stdout.readline()
+            time.sleep(delay)
+            process.kill()
+            killed, edits = time.time(), [line.split() for line in (first + process.stdout.read()).splitlines()]
+        case = ov.open_case(ov.read(eye_file))
+        lost.append(max((killed - float(at) for count, at in edits if int(count) > len(case.journal)), default=0))
+    assert max(lost) < 1 and len(case.journal) > length(3, 200) and case.labels
+    print(f"The most work lost: {max(lost):.2f} s")
+
+
+def test_memory_stays_flat_as_scans_are_opened_in_turn(user, eye, tmp_path, length):
+    count, sizes = length(30, 200), []
+    for number in range(count):
+        np.savez(tmp_path / f"{number:03d}.npz", **to_arrays(eye.replace(voxels=eye.voxels + np.uint8(number))))
+    user.drop(tmp_path)
+    for _ in range(count - 1):
+        user.press("PgDown")
+        user.settle()
+        sizes.append(psutil.Process().memory_info().rss)
+    growth = max(sizes[-10:]) - max(sizes[:10])
+    assert user.document.store.scan_path.stem == f"{count - 1:03d}" and growth < 12 * eye.voxels.nbytes
+    print(f"Growth: {growth / 1e6:.1f} MB")
+
+
+@pytest.mark.parametrize("job", ["opening", "segmenting", "glaucoma", "ahead", "export", "report", "retraining"])
+def test_closing_during_a_job_leaves_no_process_and_exits_with_0(job, disc, tmp_path, length, pytestconfig):
+    for number in range(3):
+        scan = disc.replace(voxels=disc.voxels + np.uint8(number))
+        np.savez(path := tmp_path / f"{number}.npz", **to_arrays(scan if number < 2 else scan.unlabelled()))
+        store = CaseStore(ov.read(path))
+        if number < 2:
+            store.save_labels({0: replace(store.load().label(0), approved=True)})
+    for delay_ms in length([20 if job in ("opening", "export") else 400], [0, 20, 400, 1500, 2500, 4000]):
+        children = set()
+        with busy_window(pytestconfig.rootpath, job, tmp_path, delay_ms) as process:
+            while process.poll() is None:
+                with contextlib.suppress(psutil.Error):
+                    children |= set(psutil.Process(process.pid).children(recursive=True))
+                time.sleep(0.02)
+            errors = process.stderr.read()
+        assert process.returncode == 0 and "Traceback" not in errors, errors
+        assert not [x for x in psutil.wait_procs(children, 1)[1] if x.status() != psutil.STATUS_ZOMBIE]
+        assert not list(tmp_path.glob(".octviewer-*"))
