@@ -11,11 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-
 import octviewer as ov
-from octviewer import phantom
-from octviewer.io.named_arrays import to_arrays
 
 HERE = Path(__file__).parent
 SIZES = (1, 61, 610)
@@ -32,6 +28,11 @@ COMMANDS = {
 
 
 def write_scans(folder):
+    import numpy as np
+
+    from octviewer import phantom
+    from octviewer.io.named_arrays import to_arrays
+
     eye, disc = phantom.macular_cube(11, (61, 496, 768)), phantom.disc_cube(11, (200, 1024, 200))
     np.savez(folder / "disc.npz", **to_arrays(disc.unlabelled()))
     for size in SIZES:

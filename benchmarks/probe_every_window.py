@@ -69,7 +69,7 @@ def main():
     from octviewer.augment.recipes import presets
 
     user.drop("window.npz", "scan.npz")
-    user.press("Ctrl+2", "A", "PgDown")
+    user.press("Ctrl+2", "PgDown")
     user.settle()
     user.press("A", "PgUp")
     user.settle()

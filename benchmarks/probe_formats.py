@@ -65,11 +65,17 @@ def etdrs(volume):
     rows = np.arange(volume.shape[1])[:, None]
     grid = {"radii": (0.5, 1.5, 3), "n_sectors": (1, 4, 4), "rotation": (0, 45, 45)}
     annotation = eyepy.EyeVolumePixelAnnotation(volume, (rows >= ilm) & (rows < bm), name="retina", **grid)
-    pixel_mm2, means = volume.localizer.scale_x * volume.localizer.scale_y, {}
-    for name, mask in annotation.masks.items():
-        ring = "centre" if "0.5" in name and "1.5" not in name else "outer" if "3" in name else "inner"
-        side = next((f"_{x}" for x in ("nasal", "temporal", "superior", "inferior") if x in name.lower()), "")
-        means[ring + side] = 1000 * annotation.quantification[f"{name} [mm³]"] / (mask.sum() * pixel_mm2)
+    return {name: annotation.quantification[f"{name} [mm³]"] for name in annotation.masks}, annotation.masks
+
+
+def by_our_names(volume):
+    """Mean thicknesses, named by where each of its masks lies on a right eye's fundus."""
+    (volumes, masks), pixel_mm, means = etdrs(volume), volume.localizer.scale_x, {}
+    for name, mask in masks.items():
+        y, x = (np.mean(np.nonzero(mask), 1) - np.array(mask.shape) / 2) * pixel_mm
+        side = ("nasal" if x > 0 else "temporal") if abs(x) > abs(y) else "inferior" if y > 0 else "superior"
+        field = ("centre", f"inner_{side}", f"outer_{side}")[round(np.hypot(x, y))]
+        means[field] = 1000 * volumes[name] / (mask.sum() * pixel_mm**2)
     return means
 
 
@@ -127,7 +133,7 @@ def main(folder):
             assert (
                 np.abs(next(iter(peers.values()))(path) - voxels.astype(float)).mean() < 5 * (name == "a.e2e") + 1e-9
             ), name
-    result = {"read": times, "etdrs": etdrs(volume), "etdrs_ms": milliseconds(lambda: etdrs(volume))}
+    result = {"read": times, "etdrs": by_our_names(volume), "etdrs_ms": milliseconds(lambda: etdrs(volume))}
     print(json.dumps(result | {"checked": check_exports(folder)}))
 
 

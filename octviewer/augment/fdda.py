@@ -28,8 +28,13 @@ def shifted(image: Array, shifts: Indices, height: int | None = None) -> Array:
     padded = xp.zeros((*batch, above + depth + below, width), dtype=image.dtype, device=where)
     padded[..., above : above + depth, :] = image
     first = xp.asarray((shifts + above) * width + np.arange(width), device=where)
-    places = xp.reshape(xp.arange(0, height * width, width, device=where)[:, None] + first, (-1,))
-    moved: Array = xp.reshape(xp.take(xp.reshape(padded, (*batch, -1)), places, axis=-1), (*batch, height, width))
+    # For one image, making the places costs more than using them, so those of a few rows serve all the way down.
+    block, flat = height if batch else 32, xp.reshape(padded, (*batch, -1))
+    places = xp.reshape(xp.arange(0, block * width, width, device=where)[:, None] + first, (-1,))
+    parts = [
+        xp.take(flat[..., top * width :], places[: (height - top) * width], axis=-1) for top in range(0, height, block)
+    ]
+    moved: Array = xp.reshape(parts[0] if batch else xp.concat(parts), (*batch, height, width))
     return moved
 
 

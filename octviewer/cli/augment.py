@@ -53,8 +53,11 @@ def augment(
         names, examples = case.boundaries().names, case.examples(bscans)
         out.mkdir(parents=True, exist_ok=True)
         for number in range(seed, seed + copies):
-            draws = [chosen.draw(*example, number, examples) for example in examples]
-            images, rows = np.stack([draw.image for draw in draws]), np.stack([draw.rows for draw in draws], 1)
+            images = np.empty((len(bscans), *examples[0][0].shape), np.float32)
+            rows = np.empty((len(names), len(bscans), images.shape[2]), np.float32)
+            for index, example in enumerate(examples):
+                draw = chosen.draw(*example, number, examples)
+                images[index], rows[:, index] = draw.image, draw.rows
             file = out / f"{pseudonyms.of_scan(case.scan)}_seed{number}.npz"
             np.savez(file, images=images, rows=rows, names=np.array(names), bscans=bscans)
             click.echo(f"{opened.name}: {file}")

@@ -78,9 +78,10 @@ class MeasurePane(QWidget):
         measures.slab = self.slab.isChecked()
         measures.changed.connect(self._show)
         self.map.show_measures(measures)
-        for part in (self.map, self.profile, *self.charts):
+        choices = (self.layer, self.top, self.bottom, self.slab, self.grid, self.ask, self._recentre)
+        for part in (self.map, self.profile, *self.charts, *choices, self._legend):
             part.hide()
-        self.facts.clear()
+        self.facts.setText("Finding the layers…")
         self.quality.clear()
 
     def _choose_layer(self) -> None:

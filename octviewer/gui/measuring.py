@@ -13,7 +13,7 @@ from octviewer.core.geometry import is_line
 from octviewer.gui import dialogs
 from octviewer.gui.widgets import column
 from octviewer.state.document import Document
-from octviewer.state.session import Session
+from octviewer.state.session import SEGMENTING, Session
 
 if TYPE_CHECKING:
     from octviewer.gui.measure_pane import MeasurePane
@@ -32,6 +32,7 @@ class Measuring(QFrame):
         self._soon = QTimer(self, singleShot=True, interval=30)
         self._soon.timeout.connect(self._fill)
         actions["measures"].toggled.connect(self.follow)
+        session.jobs.changed.connect(self._watch)
 
     @cached_property
     def pane(self) -> "MeasurePane":
@@ -56,10 +57,15 @@ class Measuring(QFrame):
         scan = self._session.document.scan if self._session.document else None
         self.setFixedHeight(84 if scan and is_line(scan) else 240)
         self.setVisible(shown := self._actions["measures"].isChecked())
-        if self.measures:
-            self.measures.watch(shown and self.measures.document is self._session.document)
+        self._watch()
         if shown:
             self._soon.start()
+
+    def _watch(self) -> None:
+        """Segmenting needs the processor more, so the measures wait for its end."""
+        if self.measures:
+            wanted = self._actions["measures"].isChecked() and SEGMENTING not in self._session.jobs.running
+            self.measures.watch(wanted and self.measures.document is self._session.document)
 
     def _fill(self) -> None:
         from octviewer.state.measures import Measures
@@ -67,7 +73,7 @@ class Measuring(QFrame):
         if (document := self._session.document) and not (self.measures and self.measures.document is document):
             self.measures = Measures(document, self._session.quiet_jobs)
             self.pane.show_measures(self.measures)
-            self.measures.watch(self._actions["measures"].isChecked())
+            self._watch()
 
     def _with_document(self, handler: Callable[[Document], None]) -> None:
         if self._session.document:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from octviewer.core.errors import OctviewerError
 from octviewer.core.notice import RESEARCH_USE
@@ -59,7 +59,9 @@ class StatusBar(QStatusBar):
         self.cancel = button(cancel)
         self.cancel.setFixedSize(24, 24)
         self._progress = boxed(row(self.job, self._bar, self.cancel))
-        self.addWidget(self.readout)
+        room = boxed(row(self.readout, None))
+        room.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # cut short, so the window never grows
+        self.addWidget(room, 1)
         for part in (self._progress, self.saving, label(RESEARCH_USE, "muted")):
             self.addPermanentWidget(part)
         session.jobs.changed.connect(self._show_job)

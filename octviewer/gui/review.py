@@ -1,7 +1,9 @@
 """What Review adds around the B-scan: the glaucoma result above it, the cube beside it, and the measures below."""
 
+import contextlib
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
@@ -17,6 +19,7 @@ from octviewer.measures.surfaces import needs_segmenting
 from octviewer.state.ahead import awaits_segmenting
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
+from octviewer.state.jobs import Steps
 from octviewer.state.session import ASSESSING, Session
 
 if TYPE_CHECKING:
@@ -80,6 +83,7 @@ class Review(QWidget):
         unasked = active and ASSESSING not in session.jobs.running
         if unasked and document and not document.glaucoma and worth_assessing(document.scan):
             session.assess()
+            session.quiet_jobs.start("Loading the 3D view", self._loading_3d())
         unlabelled = (
             document and awaits_segmenting(document.case, document.opened.own) and needs_segmenting(document.case)
         )
@@ -92,6 +96,13 @@ class Review(QWidget):
         finding = self._session.document and self._session.document.glaucoma
         assert isinstance(finding, Finding)
         return finding.result
+
+    def _loading_3d(self) -> Steps:
+        """While the model runs, so that the answer does not freeze the window."""
+        for module in ("octviewer.gui.evidence_pane", "octviewer.gui.verdict", "vispy.gloo"):
+            with contextlib.suppress(Exception):  # without OpenGL, the pane falls back by itself
+                import_module(module)
+        yield 0, 0
 
     def _ask(self) -> None:
         self._session.assess()

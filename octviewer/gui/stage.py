@@ -20,7 +20,7 @@ class Stage(QWidget):
         super().__init__()
         self.bscan, self.strip = BscanView(editor, look), Strip()
         self.position, self.status, self.progress = label(), label(), label(style="muted")
-        self._swatch, self.hint = QLabel(), label()
+        self._swatch, self.hint, self._narrow = QLabel(), label(), False
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         # A label that keeps its size is repainted alone when its text changes, without laying the window out again.
         for part, width in ((self.position, 126), (self._swatch, 12), (self.status, 170), (self.progress, 130)):
@@ -38,7 +38,8 @@ class Stage(QWidget):
 
     def make_room(self, narrow: bool) -> None:
         self.progress.setVisible(not narrow)
-        self.status.setVisible(not narrow)
+        self.status.setFixedWidth(92 if narrow else 170)
+        self._narrow = narrow
 
     def show_status(self, document: Document) -> None:
         statuses, bscan = self.strip.statuses, document.bscan
@@ -51,8 +52,8 @@ class Stage(QWidget):
         self.hint.setText(hint)
         self.position.setText(f"B-scan {bscan + 1} of {len(statuses)}")
         self.progress.setText(f"{statuses.count(Status.APPROVED)} of {len(statuses)} approved")
-        if self.status.text() != statuses[bscan].value:
-            self.status.setText(statuses[bscan].value)
-            self._swatch.setToolTip(statuses[bscan].value)
+        words = statuses[bscan].value
+        if self.status.text() != (text := words.split(",")[0].split(" as ")[0] if self._narrow else words):
+            self.status.setText(text)
             (swatch := QPixmap(8, 8)).fill(QColor(STATUS_COLOURS[statuses[bscan]]))
             self._swatch.setPixmap(swatch)

@@ -30,6 +30,7 @@ from octviewer.io.readers.heidelberg import FOURTH_ROOT
 from octviewer.io.reading import Opening
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
+from octviewer.state.jobs import Steps
 from octviewer.state.session import OPENING, SEGMENTING, Session
 
 if TYPE_CHECKING:
@@ -263,13 +264,22 @@ class Window(QMainWindow):
             return
         augmenting = self.commands["augment"].isChecked()
         if augmenting and not self.lab:
-            from octviewer.gui.lab import Lab  # the augmentations need scipy, which is slow to import
+            self.session.jobs.start("Loading the augmentations", self._loading_lab())
+        self.side.setVisible(not (augmenting and self.lab))
+        self._pages.setCurrentWidget(self.lab if augmenting and self.lab else self.review)
 
+    def _loading_lab(self) -> Steps:
+        from octviewer.augment import AUGMENTATIONS  # they need scipy, which is slow to import
+        from octviewer.gui.lab import Lab
+
+        def show() -> None:
             self.lab = Lab(self.commands, self.session)
             self.lab.show_document(self.document)
             self._pages.addWidget(self.lab)
-        self.side.setVisible(not augmenting)
-        self._pages.setCurrentWidget(self.lab if augmenting and self.lab else self.review)
+            self._show_page()
+
+        AUGMENTATIONS.all()
+        yield show
 
     def _in_lab(self, name: str) -> None:
         if self.lab:

@@ -96,7 +96,7 @@ class Opening:
             kept = load_details(path, content)
             details = kept.updated(self.details)
             axes = _settled_axes(own, request, details.axes)
-            own = arranged(own, axes)
+            own = arranged(own, ",".join(axes.split(",")[:: -1 if request.fastest_first else 1]))
             key = content if axes == USUAL else xxhash.xxh3_128_hexdigest((content + axes).encode())[:24]
             own = own.replace(source=Source(path, reader.title, content, key, request.series, request.mirrored))
             details.applied(own)  # what cannot be applied must not be remembered
@@ -112,8 +112,10 @@ def _settled_axes(scan: Scan, request: Request, given: str | None) -> str:
         return USUAL
     if given:
         return canonical(given)
-    if not request.axes or (request.axes == USUAL and not scan.boundaries and looks_misarranged(scan.voxels)):
-        raise UnknownAxes(scan.voxels)
+    if not request.axes or (
+        request.axes == USUAL and not (scan.boundaries or request.fastest_first) and looks_misarranged(scan.voxels)
+    ):
+        raise UnknownAxes(scan.voxels.T if request.fastest_first else scan.voxels)
     return request.axes
 
 

@@ -51,8 +51,8 @@ class Field:
         return round(((self.middle - 90) / 30 * (-1 if eye == "OS" else 1)) % 12, 1) or 12
 
     def samples(self, eye: Eye | None) -> tuple[Floats, Floats]:
-        """(point, x or y) about the centre, some 60 µm apart, and the share of the field that each stands for."""
-        rings, spokes = (self.outer - self.inner) / 60, np.radians(self.stop - self.start) * self.outer / 90
+        """(point, x or y) about the centre, some 0.1 mm apart, and the share of the field that each stands for."""
+        rings, spokes = (self.outer - self.inner) / 60, np.radians(self.stop - self.start) * self.outer / 150
         radii, angles = _midpoints(self.inner, self.outer, rings), _midpoints(self.start, self.stop, spokes)
         weights = np.repeat(radii, len(angles))
         return self._points(radii[:, None], angles, eye).reshape(-1, 2), weights / weights.sum()

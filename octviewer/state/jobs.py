@@ -53,13 +53,14 @@ class Jobs:
             job.finish()
             self.changed.emit()
 
-    def close(self, interrupt: Call = lambda: None) -> None:
-        """Cancel everything, and wait while each job clears up. `interrupt` ends whatever they are waiting for."""
+    def close(self, *interrupts: Call) -> None:
+        """Cancel everything, and wait while each job clears up. `interrupts` end whatever they are waiting for."""
         for title in list(self.running):
             self.cancel(title)
         for thread in self._threads:
             while thread.is_alive():
-                interrupt()
+                for interrupt in interrupts:
+                    interrupt()
                 thread.join(0.02)
 
     def _run(self, job: Job) -> None:

@@ -182,7 +182,7 @@ class Session:
         self.jobs.cancel(ASSESSING)
         self.jobs.cancel(SEGMENTING)
         self.ahead.jobs.cancel(AHEAD)
-        self.jobs.close(lambda: (self.worker.stop(), self.retrainer.worker.stop()))
+        self.jobs.close(self.worker.stop, self.retrainer.worker.stop)
         self.quiet_jobs.close()
         return self.autosave.flush()
 

@@ -19,6 +19,7 @@ from octviewer.models.recipe_crops import RecipeCrops
 def test_one_seed_gives_the_same_pixels_in_the_preview_the_command_and_training(user, run, eye, eye_file, tmp_path):
     user.drop(eye_file)
     user.click_action("augment")
+    user.settle()
     lab = user.window.lab
     user.click(lab.panel.ticks["cutmix"], QPoint(6, 8))
     often = lab.panel.sliders["fdda", "how often"]
@@ -66,6 +67,7 @@ def approved(tmp_path):
 def test_retraining_stops_resumes_compares_and_is_adopted(user, approved, tmp_path):
     user.drop(approved)
     user.press("Ctrl+3")
+    user.settle()
     user.click_action("retrain")
     dialog, retrainer = user.window.lab.retraining, user.session.retrainer
     dialog.out.setText(str(tmp_path / "model"))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QMessageBox
 
 import octviewer as ov
 from octviewer import phantom
+from octviewer.io.named_arrays import to_arrays
 from tests import vendor_files as files
 from tests.cli.test_studies import macula, pdf_text
 from tests.user import LEFT, PLAIN
@@ -148,3 +149,14 @@ def test_a_report_and_a_comparison(user, tmp_path):
     user.click(user.dialog().confirm)
     user.answer(str(tmp_path / "c.pdf"))
     assert "both eyes" in pdf_text(tmp_path / "c.pdf")
+
+
+def test_the_window_never_outgrows_a_small_screen(user, disc, eye, tmp_path):
+    for name, scan in {"a": disc.unlabelled(), "b": eye.replace(eye=None, orientation=None)}.items():
+        np.savez(tmp_path / name, **to_arrays(scan))
+    user.drop(tmp_path)
+    user.click_action("annotate")
+    user.press("Shift+M", "Ctrl+1", "PgDown")
+    QTest.keyClicks(pane(user).layer, "be")
+    drag_on_map(user, pane(user).measures.reading.centre, np.array([500, 0]))
+    assert pane(user).top.isVisible() and user.window.size().toTuple() == (1366, 730)

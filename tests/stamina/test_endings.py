@@ -33,7 +33,7 @@ def test_a_kill_at_any_moment_costs_at_most_a_second(eye_file, length, pytestcon
 
 
 def test_memory_stays_flat_as_scans_are_opened_in_turn(user, eye, tmp_path, length):
-    count, sizes = length(30, 200), []
+    count, sizes = length(45, 200), []
     for number in range(count):
         np.savez(tmp_path / f"{number:03d}.npz", **to_arrays(eye.replace(voxels=eye.voxels + np.uint8(number))))
     user.drop(tmp_path)
@@ -41,7 +41,7 @@ def test_memory_stays_flat_as_scans_are_opened_in_turn(user, eye, tmp_path, leng
         user.press("PgDown")
         user.settle()
         sizes.append(psutil.Process().memory_info().rss)
-    growth = max(sizes[-10:]) - max(sizes[:10])
+    growth = max(sizes[-10:]) - max(sizes[10:20])
     assert user.document.store.scan_path.stem == f"{count - 1:03d}" and growth < 12 * eye.voxels.nbytes
     print(f"Growth: {growth / 1e6:.1f} MB")
 

@@ -30,13 +30,14 @@ class Request:
     """One reading of a file: what was asked for, and the help that readers share.
 
     A reader of a plain array sets `axes`: to the order that the file implies, or to "" if the user must be asked.
+    With `fastest_first`, its format names the axes in the reverse of the order that the voxels have.
     """
 
     def __init__(self, path: Path, series: str | None, preview: Preview | None, pool: ThreadPoolExecutor) -> None:
         self.path, self.wanted = path, series
         self.series: str | None = None
         self.axes: str | None = None
-        self.mirrored = False
+        self.mirrored = self.fastest_first = False
         self._preview, self._pool = preview, pool
         self._files: list[Path] = [] if path.is_dir() else [path]
         self._digests: list[Future[bytes]] = []
@@ -54,12 +55,12 @@ class Request:
         """Name other files that hold the pixels, so that a case is tied to them as well."""
         self._files += files
 
-    def stack(self, count: int, decode: Callable[[int], Pixels]) -> Pixels:
+    def stack(self, count: int, decode: Callable[[int], Pixels], are_bscans: bool = True) -> Pixels:
         """The voxels, from a function that any thread may call for a B-scan. The middle one is previewed first."""
         check_size([count])
         first = decode(count // 2)
         check_size((count, *first.shape))
-        if self._preview:
+        if self._preview and are_bscans:
             self._preview(first)
         self._hash()
         voxels = np.empty((count, *first.shape), first.dtype)

@@ -10,7 +10,7 @@ import numpy as np
 from octviewer.core.arrays import Pixels
 from octviewer.core.scan import Scan
 from octviewer.io.readers import READERS, Reader, Request, check_length, check_size
-from octviewer.io.readers.grids import grid_scan
+from octviewer.io.readers.grids import grid_scan, pages_of
 
 _GZIP = b"\x1f\x8b"
 
@@ -28,13 +28,15 @@ def load_nifti(path: Path) -> tuple[Pixels, Any]:
         check_size(image.shape)
         if not zipped:
             check_length(path, image.dataobj.offset + int(np.prod(image.shape)) * image.dataobj.dtype.itemsize)
-        return np.asarray(image.dataobj), image.header
+        array = np.asarray(image.dataobj)
+        file.read(1 << 16)  # gzip tests its checksum only on reaching the end
+        return array, image.header
 
 
 def read_nifti(request: Request) -> Scan:
     array, header = load_nifti(request.path)
     um_per_unit = {"micron": 1, "meter": 1e6}.get(header.get_xyzt_units()[0], 1000)
-    return grid_scan(request, array, header.get_zooms(), um_per_unit)
+    return grid_scan(request, array.shape, pages_of(array), header.get_zooms(), um_per_unit)
 
 
 def _recognises(path: Path, head: bytes) -> bool:
