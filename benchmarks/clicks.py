@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import octviewer as ov
+from octviewer.core.boundaries import filled
 from octviewer.edit.anchors import through_anchors, through_knots
 from octviewer.edit.between import carried
-from octviewer.edit.tools import filled
 from octviewer.measures.triage import STRETCH, by_stretch, worst_first
 from octviewer.models.datasets import graded_scans
 

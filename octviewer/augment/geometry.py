@@ -10,7 +10,7 @@ from octviewer.augment import AUGMENTATIONS, Moving, setting
 from octviewer.augment.fdda import fdda
 from octviewer.augment.layers import at_rows
 from octviewer.core.arrays import Floats, Pixels, Rows
-from octviewer.core.boundaries import in_order
+from octviewer.core.boundaries import filled, in_order
 from octviewer.core.intensity import normalised
 
 
@@ -64,7 +64,7 @@ class Affine(Moving):
         (matrix, offset), columns, moved = parameters, np.arange(image.shape[1]), np.full_like(rows, np.nan)
         for line, out in zip(rows, moved, strict=True):
             if (known := np.isfinite(line)).any():
-                down, across = matrix @ [np.interp(columns, columns[known], line[known]), columns] + offset[:, None]
+                down, across = matrix @ [filled(line), columns] + offset[:, None]
                 out[:] = np.interp(
                     columns, np.maximum.accumulate(across), np.where(known, down, np.nan), np.nan, np.nan
                 )

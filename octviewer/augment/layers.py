@@ -3,16 +3,14 @@
 import numpy as np
 
 from octviewer.core.arrays import Floats, Pixels, Rows
-from octviewer.core.boundaries import in_order
+from octviewer.core.boundaries import filled, in_order
 
 
 def bridged(rows: Rows) -> Rows:
     """Rows without gaps: bridged sideways, and a boundary that is unknown throughout lies between its neighbours."""
-    columns, known = np.arange(rows.shape[1]), np.isfinite(rows)
-    lines = np.flatnonzero(known.any(1))
-    filled = np.array([np.interp(columns, columns[known[line]], rows[line, known[line]]) for line in lines])
+    lines = np.flatnonzero(np.isfinite(rows).any(1))
     shares = [np.interp(np.arange(len(rows)), lines, only) for only in np.eye(len(lines))]
-    return in_order((np.transpose(shares) @ filled).astype(np.float32))
+    return in_order((np.transpose(shares) @ np.array([filled(line) for line in rows[lines]])).astype(np.float32))
 
 
 def stacked(floor: Rows, thickness: Floats) -> Rows:

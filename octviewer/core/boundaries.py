@@ -105,6 +105,12 @@ def aligned(names: Sequence[str], rows: Rows, wanted: Sequence[str]) -> Rows:
     return padded[[names.index(name) if name in names else -1 for name in wanted]]
 
 
+def filled(curve: Rows) -> Rows:
+    """Straight across its gaps, and level beyond its ends."""
+    known = np.flatnonzero(np.isfinite(curve))
+    return np.interp(np.arange(len(curve)), known, curve[known]).astype(np.float32)
+
+
 def median(rows: Rows) -> Rows:
     """Along the first axis, over what is known."""
     ordered, count = np.sort(rows, 0), np.isfinite(rows).sum(0, keepdims=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from octviewer.core.arrays import Floats, Indices, Rows
-from octviewer.core.boundaries import Boundaries
+from octviewer.core.boundaries import Boundaries, filled
 from octviewer.core.scan import Scan
-from octviewer.edit.tools import Stroke, filled, give_way, smoothed
+from octviewer.edit.tools import Stroke, give_way, smoothed
 
 _REACH = 110
 """Columns beyond which an anchor 4 px from the curve moves nothing. One that is further off reaches further."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from octviewer.core.arrays import Rows
-from octviewer.core.boundaries import in_order, median
-from octviewer.edit.tools import filled, give_way, smoothed
+from octviewer.core.boundaries import filled, in_order, median
+from octviewer.edit.tools import give_way, smoothed
 
 _CARRY_UM = 350
 """The distance between B-scans over which a correction fades to a third."""

@@ -7,17 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from octviewer.core.arrays import Rows
+from octviewer.core.boundaries import filled
 
 Stroke: TypeAlias = Sequence[tuple[float, float]]
 
 _JOIN = 5
 """Columns over which each end of a redrawn stretch eases into the old curve."""
-
-
-def filled(curve: Rows) -> Rows:
-    """Straight across its gaps, and level beyond its ends."""
-    known = np.flatnonzero(np.isfinite(curve))
-    return np.interp(np.arange(len(curve)), known, curve[known]).astype(np.float32)
 
 
 def smoothed(curve: Rows, sigma: float) -> Rows:

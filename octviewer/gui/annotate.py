@@ -51,7 +51,7 @@ class Annotate:
             "journal": self._show_journal,
         }
         return {
-            **{name: partial(self._on_document, handler) for name, handler in on_document.items()},
+            **{name: partial(session.with_document, handler) for name, handler in on_document.items()},
             **{tool: partial(self._take_tool, tool) for tool in TOOLS},
             "blind": lambda: session.set_blind(self._actions["blind"].isChecked()),
             "adjudicate": self._adjudicate,
@@ -61,10 +61,6 @@ class Annotate:
         self._editor.abandon()
         if self._session.document:
             self._session.document.hold()
-
-    def _on_document(self, handler: Callable[[Document], object]) -> None:
-        if self._session.document:
-            handler(self._session.document)
 
     def _take_tool(self, tool: str) -> None:
         self._editor.tool = tool

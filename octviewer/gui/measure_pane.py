@@ -15,6 +15,7 @@ from octviewer.measures.fields import TITLES
 from octviewer.state.measures import Measures, Reading
 
 _DISC_GRIDS = ("rnfl", "rnfl_sectors", "rnfl_clock")
+_WORDS = (Qt.ToolButtonStyle.ToolButtonTextBesideIcon, Qt.ToolButtonStyle.ToolButtonIconOnly)
 _OTHER = "Between…"
 
 
@@ -57,8 +58,8 @@ class MeasurePane(QWidget):
         self._legend.setFont(small_font(self.font()))
         self._between = self._sectors_chosen = False
         choices = (self.layer, self.top, self.bottom, self.slab, self.grid)
-        buttons = (button(actions[name], text=True) for name in ("compare", "report"))
-        header = row(*choices, self.quality, self._recentre, self.ask, *buttons, spacing=8)
+        self._buttons = [button(actions[name], text=True) for name in ("compare", "report")]
+        header = row(*choices, self.quality, self._recentre, self.ask, *self._buttons, spacing=8)
         header.setStretch(len(choices), 1)
         words = boxed(column(self.facts, None, self._legend))
         words.setMinimumWidth(135)
@@ -68,6 +69,7 @@ class MeasurePane(QWidget):
             body.setStretch(index, stretch)
         self.setLayout(layout := column(header, body, spacing=4))
         layout.setContentsMargins(10, 5, 8, 6)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # it never widens the window
         self.layer.activated.connect(self._choose_layer)
         for signal in (self.top.activated, self.bottom.activated, self.slab.toggled):
             signal.connect(self._choose_boundaries)
@@ -107,6 +109,8 @@ class MeasurePane(QWidget):
             combo.setVisible(mapped and self._between)
         for part in (self.layer, self.slab):
             part.setVisible(mapped and bool(reading.layers))
+        for each in self._buttons:  # the two boundaries take their room
+            each.setToolButtonStyle(_WORDS[self._between])
         self.grid.setVisible(measurement.kind == "disc" and bool(reading.layers))
         self.map.setVisible(mapped)
         if mapped:

@@ -48,8 +48,8 @@ class Measuring(QFrame):
     def handlers(self) -> dict[str, Callable[[], object]]:
         return {
             "recentre": lambda: self.measures.move(None) if self.measures else None,
-            "report": partial(self._with_document, self._ask_report),
-            "compare": partial(self._with_document, self._ask_others),
+            "report": partial(self._session.with_document, self._ask_report),
+            "compare": partial(self._session.with_document, self._ask_others),
         }
 
     def follow(self) -> None:
@@ -74,10 +74,6 @@ class Measuring(QFrame):
             self.measures = Measures(document, self._session.quiet_jobs)
             self.pane.show_measures(self.measures)
             self._watch()
-
-    def _with_document(self, handler: Callable[[Document], None]) -> None:
-        if self._session.document:
-            handler(self._session.document)
 
     def _ask_report(self, document: Document) -> None:
         from octviewer.gui.paper_dialogs import ReportDialog

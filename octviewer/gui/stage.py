@@ -28,6 +28,7 @@ class Stage(QWidget):
         views = (button(actions[name]) for name in ("caliper", "measures", "boundaries", "aspect", "fit"))
         header = row(self.position, self._swatch, self.status, self.hint, self.progress, *views, spacing=4)
         header.setStretch(3, 1)
+        self.setMinimumWidth(440)  # and not the header's, which would widen the window before it has made room
         self._footer = boxed(row(self.strip), "panel", (10, 5, 10, 5))
         self.setLayout(column(boxed(header, "panel", (10, 3, 4, 3)), self.bscan, self._footer, spacing=0))
 

@@ -5,29 +5,26 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QSizePolicy, QStackedWidget, QToolBar
 
-from octviewer.core.arrays import Pixels
 from octviewer.core.case import Status
-from octviewer.core.errors import ReadError
 from octviewer.core.geometry import UNEVEN
 from octviewer.gui import dialogs
 from octviewer.gui.actions import ENTRIES, build_actions
 from octviewer.gui.annotate import Annotate
 from octviewer.gui.editor import Editor
+from octviewer.gui.files import Files
 from octviewer.gui.messages import Banner, StatusBar
 from octviewer.gui.recent import RecentMenu
 from octviewer.gui.review import Review
 from octviewer.gui.side_panel import SidePanel
 from octviewer.gui.stage import Stage
-from octviewer.gui.views.image_view import StillView
 from octviewer.gui.welcome import welcome_page
 from octviewer.gui.widgets import boxed, button, label, row
 from octviewer.gui.worklist import WorklistPanel
 from octviewer.io.readers.heidelberg import FOURTH_ROOT
-from octviewer.io.reading import Opening
 from octviewer.state.document import Document
 from octviewer.state.finding import EvidenceLook
 from octviewer.state.jobs import Steps
@@ -53,8 +50,7 @@ class Window(QMainWindow):
         self._pages = QStackedWidget()
         self._pages.addWidget(welcome_page(self.commands))
         self._pages.addWidget(self.review)
-        self.preview = StillView()
-        self._pages.addWidget(self.preview)
+        self._files = Files(self._pages, session, self.recent)
         self.banner = Banner(self._pages)
         self.setCentralWidget(boxed(row(self.worklist, self._pages, self.side, spacing=0)))
         self.status = StatusBar(session, self.banner)
@@ -121,16 +117,8 @@ class Window(QMainWindow):
     def _connect(self) -> None:
         session, view, side = self.session, self.stage.bscan, self.side
         handlers: dict[str, Callable[[], object]] = {
-            "open": lambda: dialogs.choose_paths(self, self.recent.folder(), False, session.open),
-            "open_folder": lambda: dialogs.choose_paths(self, self.recent.folder(), True, session.open),
-            "demo": session.open_demo,
+            **self._files.handlers(),
             "segment": session.segment,
-            "export": self._ask_export,
-            "details": self._ask_details,
-            "series": lambda: session.open([self.document.store.scan_path], Opening()),
-            "import": lambda: dialogs.choose_file(
-                self, "Import labels", "All files (*)", session.import_labels, self.recent.folder()
-            ),
             "caliper": lambda: view.set_measuring(self.commands["caliper"].isChecked()),
             "logarithmic": lambda: view.set_logarithmic(self.commands["logarithmic"].isChecked()),
             "quit": self.close,
@@ -176,8 +164,6 @@ class Window(QMainWindow):
         session.told.connect(self._tell)
         session.failed.connect(self.banner.warn)
         session.device_found.connect(self._show_device)
-        session.asked.connect(self._ask_to_open)
-        session.previewed.connect(self._preview)
         session.jobs.changed.connect(self._refresh)
         self.editor.changed.connect(self._refresh)
 
@@ -222,7 +208,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         """Bring the actions and the labels into line with the session."""
         document = self.session.document
-        if self._pages.currentWidget() is self.preview and OPENING not in self.session.jobs.running:
+        if self._pages.currentWidget() is self._files.preview and OPENING not in self.session.jobs.running:
             self._show_page()
         met = {"nothing": True, "scan": bool(document), "annotate": bool(document) and self.editor.enabled}
         met["result"] = bool(document and document.picture) and self.commands["review"].isChecked()
@@ -304,29 +290,3 @@ class Window(QMainWindow):
 
     def _tell(self, text: str) -> None:
         self.banner.tell(text)
-
-    def _preview(self, pixels: Pixels) -> None:
-        """Over an open scan, only if the new one is slow to come: a flash of it would be worse than a short wait."""
-
-        def show() -> None:
-            if (job := self.session.jobs.running.get(OPENING)) and job is opening:
-                self.preview.show_pixels(pixels)
-                self._pages.setCurrentWidget(self.preview)
-
-        opening = self.session.jobs.running.get(OPENING)
-        QTimer.singleShot(150 if self.session.document else 0, self, show)
-
-    def _ask_to_open(self, path: Path, opening: Opening, question: ReadError) -> None:
-        from octviewer.gui.scan_dialogs import ask_to_open
-
-        ask_to_open(self, self.session, path, opening, question)
-
-    def _ask_details(self) -> None:
-        from octviewer.gui.scan_dialogs import DetailsDialog
-
-        dialogs.show(DetailsDialog(self, self.session, self.document))
-
-    def _ask_export(self) -> None:
-        from octviewer.gui.export_dialog import ExportDialog
-
-        dialogs.show(ExportDialog(self, self.session, self.document))

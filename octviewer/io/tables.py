@@ -15,6 +15,7 @@ from octviewer.core.errors import OctviewerError
 Aliases = Mapping[str, Sequence[str]]
 """Columns, each with the other names that it may go by."""
 
+_BLANKS = ("", "na", "n/a", "#n/a")
 FILE = {"file": ("filename", "file name", "path", "scan")}
 PATIENT = {"patient": ("patient id", "patientid", "subject", "subject id")}
 
@@ -31,14 +32,21 @@ class Table:
     def where(self, row: SupportsIndex) -> str:
         return f"{self.name}, line {self.lines[row]}"
 
+    def is_text(self, column: str) -> bool:
+        """Whether it holds words, and nothing that begins like a number."""
+        cells = [row[column] for row in self.rows if row[column].lower() not in (*_BLANKS, "nan")]
+        return bool(cells) and not any(cell.lstrip("-")[:1].isdigit() for cell in cells)
+
     def numbers(self, column: str) -> Floats:
         """NaN for an empty cell."""
-        values = np.empty(len(self.rows))
+        values, marks = np.empty(len(self.rows)), "".join(row[column] for row in self.rows)
+        if "," in marks and "." in marks:
+            raise OctviewerError(
+                f"{self.name}: {self.titles[column]} has points and commas. Save it without thousands marks."
+            )
         for index, row in enumerate(self.rows):
             try:
-                values[index] = (
-                    np.nan if row[column].lower() in ("", "na", "n/a", "#n/a") else row[column].replace(",", ".")
-                )
+                values[index] = np.nan if row[column].lower() in _BLANKS else row[column].replace(",", ".")
             except ValueError:
                 problem = f"the {self.titles[column]} {row[column]!r} is not a number"
                 raise OctviewerError(f"{self.where(index)}: {problem}.") from None

@@ -140,6 +140,10 @@ class Session:
         self.attempt(lambda: save_site(replace(load_site(), prevalence=share(text, "prevalence"))))
         self.assess()
 
+    def with_document(self, work: Callable[[Document], object]) -> None:
+        if self.document:
+            work(self.document)
+
     def attempt(self, work: Callable[..., object], *arguments: object) -> None:
         """Do something quick, and report what the user can mend."""
         try:

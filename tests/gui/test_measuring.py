@@ -1,4 +1,5 @@
 import json
+import threading
 
 import nibabel
 import numpy as np
@@ -9,7 +10,9 @@ from PySide6.QtWidgets import QComboBox, QMessageBox
 
 import octviewer as ov
 from octviewer import phantom
+from octviewer.gui.views.image_view import StillView
 from octviewer.io.named_arrays import to_arrays
+from octviewer.state.document import Document
 from tests import vendor_files as files
 from tests.cli.test_studies import macula, pdf_text
 from tests.user import LEFT, PLAIN
@@ -157,6 +160,21 @@ def test_the_window_never_outgrows_a_small_screen(user, disc, eye, tmp_path):
     user.drop(tmp_path)
     user.click_action("annotate")
     user.press("Shift+M", "Ctrl+1", "PgDown")
-    QTest.keyClicks(pane(user).layer, "be")
+    user.click(layers := pane(user).layer)
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Return):
+        QTest.keyClick(layers.view(), key)
+    user.focus()
     drag_on_map(user, pane(user).measures.reading.centre, np.array([500, 0]))
     assert pane(user).top.isVisible() and user.window.size().toTuple() == (1366, 730)
+
+
+def test_a_bscan_shows_while_the_rest_is_still_being_read(user, tmp_path, monkeypatch):
+    decoded, seen = Document.__init__, threading.Event()
+    monkeypatch.setattr(Document, "__init__", lambda *arguments: (seen.wait(20), decoded(*arguments))[1])
+    user.session.open([macula(tmp_path / "a.vol")])
+    user.wait(
+        lambda: any(view.isVisible() and view.image.height() == 128 for view in user.window.findChildren(StillView)), 15
+    )
+    seen.set()
+    user.settle()
+    assert user.view.isVisible()

@@ -148,6 +148,11 @@ def test_a_table_of_boundaries_as_excel_saves_it(tmp_path):
     assert back.names == scan.boundaries.names and np.allclose(
         back.rows, scan.boundaries.rows, atol=1e-3, equal_nan=True
     )
+    (tmp_path / "mine.CSV").write_text("bscan,ascan,Remarks,ILM\n0,0,checked,3\n")
+    assert ov.read_labels(tmp_path / "mine.CSV", scan).boundaries.names == ("ILM",)
+    (tmp_path / "mine.CSV").write_text('bscan,ascan,ILM\n0,0,3.5\n0,1,"1,083"\n')
+    with pytest.raises(ov.ReadError, match="thousands"):
+        ov.read_labels(tmp_path / "mine.CSV", scan)
     (tmp_path / "mine.CSV").write_text("bscan,ascan,ILM\n4,40,3\n")
     with pytest.raises(ov.ReadError, match=r"line 2 is no place.*counted from 0"):
         ov.read_labels(tmp_path / "mine.CSV", scan)

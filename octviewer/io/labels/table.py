@@ -23,7 +23,7 @@ def table_text(boundaries: Boundaries) -> str:
 
 def read_boundary_table(path: Path, bscans: int, ascans: int) -> Boundaries:
     table = read_table(path, _PLACE)
-    columns = [column for column in table.titles if column not in _PLACE]
+    columns = [column for column in table.titles if column not in _PLACE and not table.is_text(column)]
     places = np.array([table.numbers(column) for column in _PLACE]).T
     if (wrong := ~((places >= 0) & (places < (bscans, ascans)) & (places % 1 == 0)).all(1)).any():
         raise ReadError(
