@@ -4,7 +4,7 @@ import contextlib
 import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from octviewer.io.exporters import EXPORTERS, Part
 from octviewer.io.named_arrays import to_arrays
 from octviewer.io.pseudonyms import Pseudonyms
 from octviewer.io.readers import read_with
-from octviewer.io.readers.exports import MANIFEST, manifest_in
+from octviewer.io.readers.exports import MANIFEST, exported_names
 from octviewer.io.readers.numpy_files import read_npz
 
 _FOLDS = 5
@@ -147,26 +147,19 @@ def exporting(
         with tempfile.TemporaryDirectory(prefix=".octviewer-", dir=nearest) as staging:
             yield (batch := Batch(Path(staging), format, include_unreviewed, distinct_patients))
             list(batch.writing)
-            _publish(batch.folder, out, Path(staging), _earlier(out) if replace else [])
+            _publish(batch.folder, out, Path(staging), exported_names(out) if replace else set())
     except OSError as error:
         raise ExportError(f"Cannot export to {out}. {error.strerror or error}.") from error
 
 
-def _earlier(out: Path) -> list[str]:
-    """What the export that is there already put at the top of the folder."""
-    manifest = manifest_in(out)
-    names = {name.split("/")[0] for entry in manifest["scans"] for name in entry["files"]} if manifest else set()
-    own = {*names, "labelflattenedp.csv", MANIFEST} if manifest else set()
-    return [path.name for path in out.iterdir() if path.name in own] if own else []
-
-
-def _publish(folder: Path, out: Path, bin: Path, replaced: Sequence[str]) -> None:
+def _publish(folder: Path, out: Path, bin: Path, replaceable: set[str]) -> None:
     if not out.exists():
         out.parent.mkdir(parents=True, exist_ok=True)
         folder.rename(out)
         return
     names = sorted((path.name for path in folder.iterdir()), key=lambda name: name == MANIFEST)  # it arrives last
-    _refuse_taken(out, set(names) - set(replaced))
+    replaced = [path.name for path in out.iterdir() if path.name in replaceable]
+    _refuse_taken(out, set(names) - replaceable)
     with contextlib.ExitStack() as undo:
         for source, target in [*((out / x, bin / x) for x in replaced), *((folder / x, out / x) for x in names)]:
             undo.callback(source.rename(target).rename, source)

@@ -1,14 +1,19 @@
 """Finding the scans in a folder tree, by name wherever that is enough."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from octviewer.core.errors import ReadError
 from octviewer.io.readers import READERS
-from octviewer.io.readers.exports import MANIFEST, exported_scans
+from octviewer.io.readers.dicom import TOMOGRAPHY, is_dicom
+from octviewer.io.readers.exports import MANIFEST, exported_names, exported_scans
 from octviewer.io.readers.heidelberg_xml import descriptions_in
 from octviewer.io.readers.pictures import picture_names, series_in
+
+_MAYBE_DICOM = re.compile(r"[^.]+|.*\.(\d+|dcm|dicom)", re.IGNORECASE)
 
 
 def files_of(paths: Iterable[Path]) -> list[Path]:
@@ -22,24 +27,30 @@ def files_of(paths: Iterable[Path]) -> list[Path]:
 def scans_in(folder: Path) -> list[Path]:
     """Without what is hidden, part of a case, or the labels or pictures of another scan. A scan may be a folder."""
     suffixes = tuple(suffix for reader in READERS.all().values() for suffix in reader.suffixes)
-    found = []
+    found: list[Path] = []
     for parent, folders, files in os.walk(folder):
-        here = Path(parent)
-        if MANIFEST in files and (exported := exported_scans(here)):
-            found += exported
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if name[0] != "." and not name.endswith(".octcase"))
-        found += _scans_among(here, sorted(x for x in files if x.lower().endswith(suffixes) and x[0] != "."))
+        here, exported = Path(parent), set[str]()
+        if MANIFEST in files:
+            found, exported = found + exported_scans(here), exported_names(here)
+        folders[:] = sorted(x for x in set(folders) - exported if x[0] != "." and not x.endswith(".octcase"))
+        names = sorted(name for name in set(files) - exported if name[0] != ".")
+        found += _scans_among(here, [name for name in names if _may_be_scan(here, name, suffixes)])
     return found
+
+
+def _may_be_scan(folder: Path, name: str, suffixes: tuple[str, ...]) -> bool:
+    """A clinic's DICOM files often have no suffix, and lie among photographs and reports."""
+    if _MAYBE_DICOM.fullmatch(name) and (path := folder / name).is_file():
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            if is_dicom(path, head := file.read(1024)):
+                return TOMOGRAPHY.encode() in head
+    return name.lower().endswith(suffixes)
 
 
 def _scans_among(folder: Path, names: list[str]) -> list[Path]:
     lower, pictures = {name.lower() for name in names}, picture_names(names)
-    parts = {name for name in lower if name.endswith(".xml")} | {
-        name[:-4] + ".mat" for name in lower if name.endswith(".vol")
-    }
-    wholes = descriptions_in(folder) if any(name.endswith(".xml") for name in parts) else []
-    wholes = wholes or [folder] * bool(series_in(folder, pictures))
+    parts = {name for name in lower if name.endswith(".xml")}
+    wholes = (descriptions_in(folder) if parts else []) or [folder] * bool(series_in(folder, pictures))
+    parts |= {name.removesuffix(".vol") + ".mat" for name in lower if name.endswith(".vol")}
     parts |= {name.lower() for name in pictures if wholes} | ({"reference.mhd"} if "oct.mhd" in lower else set())
     return wholes + [folder / name for name in names if name.lower() not in parts]

@@ -36,7 +36,7 @@ def compare(
 
     def steps() -> Steps:
         _wait_for_saving(session)
-        files = [document.file, *((path, Opening()) for path in others if path.resolve() != document.store.scan_path)]
+        files = [document.file, *((path, Opening()) for path in others)]
         try:
             pages = session.worker.call("octviewer.study.examining:compare_files", files, document.store.grader, told)
         except Unpaired:

@@ -25,6 +25,7 @@ from octviewer.state.document import Document
 from octviewer.state.exporting import Export, exporting_steps
 from octviewer.state.finding import find
 from octviewer.state.jobs import Jobs, Post, Steps
+from octviewer.state.notices import ADJUDICATED, on_opening, on_saving
 from octviewer.state.retraining import Retrainer
 from octviewer.state.segmenting import Segmenting
 from octviewer.state.worker import Worker
@@ -34,7 +35,6 @@ if TYPE_CHECKING:
     from octviewer.augment.recipes import Recipe
 
 OPENING, SEGMENTING, ASSESSING, EXPORTING = "Opening", "Segmenting", "Predicting glaucoma", "Exporting"
-ADJUDICATED = "Adjudicated"
 
 
 class Session:
@@ -57,7 +57,7 @@ class Session:
         for jobs in (self.jobs, self.quiet_jobs):
             jobs.failed.connect(self.failed.emit)
         self.autosave.saved.connect(self._report_save)
-        self._said_where = self._said_contested = False
+        self._said = set[str]()
         plugins.log.addFilter(self._report_plugin)
 
     @property
@@ -233,19 +233,14 @@ class Session:
         self.jobs.cancel(SEGMENTING)
         self.jobs.cancel(ASSESSING)
         self.document = document
-        self._said_where = self._said_contested = False
+        self._said = set[str]()
         if document.store.scan_path not in self.worklist.names:
             self._list([document.store.scan_path])
         self.opened.emit(document)
         self._note_progress()
         self.segment_ahead(self.ahead.segmenting)
-        if not self.blind and document.store.grader != ADJUDICATED and (others := document.store.other_graders):
-            self.told.emit(f"This scan also has corrections by {', '.join(others)}. The Graders menu shows them.")
-        elif not document.opened.one_of_several and document.store.has_other_versions():
-            self.told.emit(
-                "This file has changed since it was labelled, or was read as another series, so those labels are "
-                f"not shown. They are kept in {document.store.beside.parent}"
-            )
+        if notice := on_opening(document):
+            self.told.emit(notice)
 
     def _list(self, files: list[Path], opening: Opening | None = None) -> None:
         self.worklist.fill(files, opening or Opening())
@@ -283,13 +278,7 @@ class Session:
         if self.document is None:
             return
         self._note_progress()
-        store = self.document.store
-        if path.parent == store.private and not self._said_where:
-            self._said_where = True
-            self.told.emit(f"The scan's folder cannot be written to, so your work is saved in {path.parent}")
-        if store.contested and not self._said_contested:
-            self._said_contested = True
-            self.told.emit(
-                "Another window is correcting this scan too. Both versions are kept; "
-                "Graders > Change grader switches between them."
-            )
+        for notice in on_saving(self.document, path):
+            if notice not in self._said:
+                self._said.add(notice)
+                self.told.emit(notice)

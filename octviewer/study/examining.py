@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from octviewer.core.case import Case
-from octviewer.core.errors import NotApplicable
+from octviewer.core.errors import NotApplicable, OctviewerError
 from octviewer.core.glaucoma import check_could_be_disc_cube, worth_assessing
 from octviewer.core.scan import Scan
 from octviewer.core.signature import Signature
@@ -46,7 +46,15 @@ class Examiner:
         return Examination(measurer, surfaces, measurement, found, grader)
 
     def compare(self, files: Sequence[tuple[Path, Opening]], told: bool) -> Comparison:
-        return Comparison([replace(self, glaucoma=False).examine(how.open(path)) for path, how in files], told)
+        """Of a file with several scans, those count that are of the first scan's patient, pattern and size."""
+        scans: dict[str, Opened] = {}
+        for opened in (each for path, how in files for each in how.each(path)):
+            if isinstance(opened, OctviewerError):
+                raise opened
+            first = next(iter(scans.values()), opened)
+            if not opened.one_of_several or _protocol(opened.scan) == _protocol(first.scan):
+                scans.setdefault(opened.source.key, opened)
+        return Comparison([replace(self, glaucoma=False).examine(opened) for opened in scans.values()], told)
 
     def _complete(self, case: Case) -> None:
         """A prediction is not saved over a file's own grading, whose place it would take in exports."""
@@ -66,6 +74,10 @@ class Examiner:
         except NotApplicable as refusal:
             return refusal
         return Finding(result, Picture.of(scan, evidence))
+
+
+def _protocol(scan: Scan) -> object:
+    return scan.visit.person, scan.pattern, scan.voxels.shape
 
 
 def report_on(path: Path, opening: Opening, grader: str | None, signature: Signature) -> bytes:

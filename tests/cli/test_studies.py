@@ -148,3 +148,12 @@ def test_normal_ranges_come_from_the_users_own_eyes_by_age(tmp_path, run):
     ranks = [measured(path)["percentile"]["etdrs_um"]["retina"]["outer_nasal"] for path in (young, old)]
     assert ranks[0] < 1 and 40 < ranks[1] < 60 and measured(old)["reference"] == "Against 24 people aged 50 to 73."
     assert measured(ancient)["percentile"] == {} and "H1" not in (tmp_path / "r.json").read_text()
+
+
+def test_both_eyes_of_one_e2e_are_compared(tmp_path, run, eye):
+    voxels = eye.voxels[:5]
+    chunks = (
+        files.e2e_series(voxels) + files.e2e_series(voxels, (1, 1, 2), b"L") + files.e2e_series(voxels[:1], (1, 1, 3))
+    )
+    centre = table(run("compare", files.e2e(tmp_path / "a.e2e", chunks))[1])[0]
+    assert abs(float(centre["difference_um"])) < 0.1 and float(centre["OD_um"]) > 200

@@ -255,3 +255,12 @@ def test_the_middle_bscan_comes_before_the_rest(tmp_path):
     with pytest.raises(ov.ReadError):
         Opening().open(path, seen.append)
     assert np.array_equal(seen, VOXELS[2:3])
+
+
+def test_a_list_finds_dicom_without_a_suffix_and_scans_beside_an_export(tmp_path):
+    scans = [files.dicom(tmp_path / name, VOXELS) for name in ("1.2.840.5", "IM0001")]
+    files.dicom(tmp_path / "photo.dcm", VOXELS[:1], SOPClassUID=uid.OphthalmicPhotography8BitImageStorage)
+    (tmp_path / "README").write_text("no scan")
+    case = ov.Case(ov.Scan(VOXELS, boundaries=ov.Boundaries(["ILM"], ILM[None])))
+    (entry,) = ov.export([case], tmp_path, "oct_preprocess", include_unreviewed=True)["scans"]
+    assert scans_in(tmp_path) == [tmp_path / entry["files"][0], *scans]

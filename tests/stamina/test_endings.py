@@ -11,6 +11,7 @@ import pytest
 import octviewer as ov
 from octviewer.io.case_store import CaseStore
 from octviewer.io.named_arrays import to_arrays
+from tests.cli.test_studies import macula
 
 
 def busy_window(root, *arguments):
@@ -65,3 +66,17 @@ def test_closing_during_a_job_leaves_no_process_and_exits_with_0(job, disc, tmp_
         assert process.returncode == 0 and "Traceback" not in errors, errors
         assert not [x for x in psutil.wait_procs(children, 1)[1] if x.status() != psutil.STATUS_ZOMBIE]
         assert not list(tmp_path.glob(".octviewer-*"))
+
+
+def test_a_studys_memory_does_not_grow_with_its_size(tmp_path, length):
+    peaks = []
+    for count in (20, length(60, 200)):
+        for number in range(count):
+            macula(tmp_path / f"scans/{number}.vol", seed=number)
+        command = [sys.executable, "-m", "octviewer", "measure", tmp_path / "scans", "--out", tmp_path / f"{count}.csv"]
+        with psutil.Popen(command, stderr=subprocess.PIPE) as process:
+            sizes = [process.memory_info().rss for _ in zip(range(min(count, 100) - 5), process.stderr, strict=False)]
+            process.communicate()
+        peaks.append(max(sizes))
+    assert peaks[1] < peaks[0] + 4e6 and process.returncode == 0
+    print(f"Peaks: {peaks[0] / 1e6:.0f} and {peaks[1] / 1e6:.0f} MB")

@@ -36,6 +36,13 @@ def exported_scans(folder: Path) -> list[Path]:
     return list(dict.fromkeys(folder / (x["files"][0] if x["scan"] in x["files"][0] else MANIFEST) for x in entries))
 
 
+def exported_names(folder: Path) -> set[str]:
+    """What an export put at the top of the folder."""
+    manifest = manifest_in(folder)
+    names = {name.split("/")[0] for entry in manifest["scans"] for name in entry["files"]} if manifest else set()
+    return names and names | {"labelflattenedp.csv", MANIFEST}
+
+
 def entry_of(path: Path) -> tuple[Path, dict[str, Any]] | None:
     """The export's folder and the scan's entry, if this is one of a scan's own files."""
     if pseudonym := re.match(r"S[0-9a-f]{12}", path.name):

@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import io
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
@@ -25,6 +26,8 @@ from octviewer.measures.evidence_views import THICKNESS_COLOURS
 WIDTH, HEIGHT, MARGIN = 210.0, 297.0, 14.0
 THICKNESS = ListedColormap(THICKNESS_COLOURS / 255)
 _FALLBACK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
+_one_at_a_time = threading.Lock()
+"""matplotlib's settings are shared by all threads."""
 
 
 class Page:
@@ -99,6 +102,6 @@ def page(height: float = HEIGHT) -> Iterator[Page]:
     installed = {font.name for font in fontManager.ttflist}
     settings: dict[Any, Any] = {"font.family": ["DejaVu Sans", *(x for x in _FALLBACK_FONTS if x in installed)]}
     settings |= {"font.size": 7.5, "text.parse_math": False, "pdf.fonttype": 42, "axes.linewidth": 0.5}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    with _one_at_a_time, matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
         yield Page(height)
