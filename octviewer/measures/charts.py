@@ -83,9 +83,11 @@ def laid_out(
 
 
 def compass(measurement: Measurement) -> list[tuple[str, Floats]]:
-    """Each side's letter and direction, as far as they are known."""
-    letters = "TN" * ("eye" not in measurement.lacks) + "SI" * ("orientation" not in measurement.lacks)
-    return [(letter, direction(np.array(90.0 * "TSNI".index(letter)), measurement.eye)) for letter in letters]
+    """Each side's name and direction. Readers take the top for superior, so it says if that is unknown."""
+    across = ("", "") if "eye" in measurement.lacks else "TN"
+    down = ("S or I",) * 2 if "orientation" in measurement.lacks else "SI"
+    names = {0: across[0], 90: down[0], 180: across[1], 270: down[1]}
+    return [(name, direction(np.array(angle), measurement.eye)) for angle, name in names.items() if name]
 
 
 def summary(measurement: Measurement, layer: str = "retina") -> list[str]:
