@@ -17,6 +17,7 @@ def measure(app):
     app.processEvents()
     start = time.perf_counter()
     window.session.open([cube])
+    window.commands["ahead"].trigger()  # segmenting follows the result, and would share the cores with the frames
     while not (window.session.document and window.session.document.picture):
         app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     app.processEvents()

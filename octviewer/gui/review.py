@@ -84,12 +84,19 @@ class Review(QWidget):
         if unasked and document and not document.glaucoma and worth_assessing(document.scan):
             session.assess()
             session.quiet_jobs.start("Loading the 3D view", self._loading_3d())
-        unlabelled = (
-            document and awaits_segmenting(document.case, document.opened.own) and needs_segmenting(document.case)
-        )
-        if active and unlabelled and self._actions["ahead"].isChecked():
-            session.segment()
+        if ASSESSING not in session.jobs.running:  # otherwise once its answer is in, so as not to delay that
+            self._segment_unasked()
         self._arrange()
+
+    def _segment_unasked(self) -> None:
+        document, wanted = self._session.document, self._active and self._actions["ahead"].isChecked()
+        if (
+            wanted
+            and document
+            and awaits_segmenting(document.case, document.opened.own)
+            and needs_segmenting(document.case)
+        ):
+            self._session.segment()
 
     @property
     def _result(self) -> GlaucomaResult:
@@ -113,6 +120,7 @@ class Review(QWidget):
             if isinstance(answer, Finding):
                 self.evidence.show_picture(document, answer.picture)
             self.verdict.show_answer(answer.result if isinstance(answer, Finding) else answer)
+        self._segment_unasked()
         self._arrange()
 
     def _arrange(self) -> None:
