@@ -95,7 +95,7 @@ def test_a_recipe_uses_the_augmentation(folder, eye_file, tmp_path):
 
 
 def test_a_labs_own_network_is_added_used_and_removed(folder, tmp_path, eye_file, eye, run):
-    lab_network.train(tmp_path / "ours", eye)
+    wanted = lab_network.saved(tmp_path / "ours", eye.voxels[2])
     (tmp_path / "shelf").mkdir()
     run("site", "--models", tmp_path / "shelf")
     assert command("models", "add", tmp_path / "ours").returncode == 0 and (tmp_path / "shelf/ours").is_dir()
@@ -103,10 +103,9 @@ def test_a_labs_own_network_is_added_used_and_removed(folder, tmp_path, eye_file
     command("site", "--model", "ours")
     assert "* ours" in command("models").stdout and command("segment", eye_file).returncode == 0
     (prediction,) = ov.open_case(ov.read(eye_file)).predictions
-    assert (
-        prediction.model.startswith("ours@")
-        and np.abs(prediction.boundaries["ILM"] - eye.boundaries["ILM"]).mean() < 25
-    )
+    assert prediction.model.startswith("ours@") and np.abs(
+        prediction.boundaries["ILM"][2] - wanted
+    ).max() < 0.05 < np.ptp(wanted)
     assert "in use" in run("models", "remove", "ours")[2] and "not among" in run("models", "remove", "../shelf")[2]
     run("site", "--model", "retina-layers")
     assert run("models", "remove", "ours")[0] == 0 and not list((tmp_path / "shelf").iterdir())

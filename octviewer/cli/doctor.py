@@ -119,7 +119,7 @@ def _display() -> Iterator[Check]:
 
 def _own_files() -> Iterator[Check]:
     from octviewer.core.folders import user_folder
-    from octviewer.core.plugins import Kind, load_plugins, log
+    from octviewer.core.plugins import Kind, load_plugins
     from octviewer.core.site import load_site
 
     try:
@@ -130,7 +130,6 @@ def _own_files() -> Iterator[Check]:
     except (OSError, OctviewerError) as error:
         yield Check("data folder", str(error), "Mend that, or set OCTVIEWER_HOME to a folder that you can write to.")
         return
-    log.disabled = True  # they are listed here
     for kind in get_args(Kind):
         for name, problem in load_plugins(kind).items():
             yield Check(f"plugin, {kind}", f"{name} {problem or ''}", "Mend it or remove it." * bool(problem))

@@ -118,7 +118,7 @@ def test_agreement_history_and_adjudication(user, run, eye, twice_graded, tmp_pa
         ov.open_case(user.document.scan, "Adjudicated").label(2).rows[0], eye.boundaries.rows[0, 2], atol=1e-3
     )
     assert np.allclose(on_disk(user, mine).label(2).rows[0], eye.boundaries.rows[0, 2] - 3, atol=1e-3)
-    user.press("Ctrl+H")
+    user.press("Ctrl+Shift+H")
     history = user.dialog().findChild(QTableWidget)
     assert {history.item(row, 4).text() for row in range(history.rowCount())} == {
         "nudge: ILM",
