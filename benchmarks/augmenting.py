@@ -1,43 +1,65 @@
-"""Times FDDA and PRLC beside plain loops over the columns, which give the same pixels."""
+"""Times FDDA and PRLC beside loops that copy one slice a column, which give the same pixels."""
 
+import argparse
 import timeit
 
 import numpy as np
+import torch
+from array_api_compat import array_namespace
 
 import octviewer as ov
 from octviewer import phantom
 from octviewer.augment.fdda import column_shifts
 from octviewer.augment.prlc import Paste, Prlc
+from octviewer.models.device import choose_device
 
 COEFFICIENTS, PASTE = (12, 0.4, 0.0005), Paste(0, 3, slice(100, 700), slice(50, 650), 170)
 
 
-def fdda_loop(image, rows):
-    moved, depth = np.zeros_like(image), image.shape[0]
-    for column, shift in enumerate(column_shifts(COEFFICIENTS, image.shape[1]).tolist()):
+def fdda_loop(images, rows):
+    moved, (depth, width) = array_namespace(images).zeros_like(images), images.shape[-2:]
+    for column, shift in enumerate(column_shifts(COEFFICIENTS, width).tolist()):
         top, bottom = max(-shift, 0), min(depth - shift, depth)
-        moved[top:bottom, column] = image[top + shift : bottom + shift, column]
+        moved[..., top:bottom, column] = images[..., top + shift : bottom + shift, column]
     return moved
 
 
-def prlc_loop(image, rows):
-    pasted = image.copy()
-    for source, target in zip(range(768)[PASTE.source], range(768)[PASTE.target], strict=True):
-        top, end = (int(np.ceil(rows[index, source])) for index in (PASTE.upper, PASTE.lower))
-        pasted[top + PASTE.drop : end + PASTE.drop, target] = image[top:end, source]
+def prlc_loop(images, rows):
+    pasted = array_namespace(images).asarray(images, copy=True)
+    for index in np.ndindex(images.shape[:-2]):
+        image, out = images[index], pasted[index]
+        tops, ends = (np.ceil(rows[line][index][PASTE.source]).astype(int).tolist() for line in (0, 3))
+        for source, target, top, end in zip(range(100, 700), range(50, 650), tops, ends, strict=True):
+            out[top + PASTE.drop : end + PASTE.drop, target] = image[top:end, source]
     return pasted
 
 
+def milliseconds(work, images, rows):
+    def finished():
+        return work(images, rows)[..., 0, 0].tolist()  # reading a pixel waits for a GPU
+
+    return 1000 * min(timeit.repeat(finished, number=1, repeat=100 if images.ndim == 2 else 10))
+
+
 def main():
-    scan = phantom.macular_cube(7, (8, 496, 768))
-    image, rows = scan.voxels[2], scan.boundaries.rows[:, 2]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device")
+    device, scan = choose_device(parser.parse_args().device), phantom.macular_cube(7, (16, 496, 768))
+    floats, rows = scan.voxels.astype(np.float32), scan.boundaries.rows
+    inputs = {
+        "an array, uint8": (scan.voxels[2], rows[:, 2]),
+        "an array, float32": (floats[2], rows[:, 2]),
+        f"a tensor on {device}": (torch.tensor(floats[2], device=device), rows[:, 2]),
+        f"a batch of 16 on {device}": (torch.tensor(floats, device=device), rows),
+    }
     for name, loop, ours in (
-        ("FDDA", fdda_loop, lambda image, rows: ov.fdda(image, rows, COEFFICIENTS)[0]),
-        ("PRLC's paste", prlc_loop, lambda image, rows: Prlc().apply(image, rows, PASTE)[0]),
+        ("FDDA", fdda_loop, lambda images, rows: ov.fdda(images, rows, COEFFICIENTS)[0]),
+        ("PRLC's paste", prlc_loop, lambda images, rows: Prlc().apply(images, rows, PASTE)[0]),
     ):
-        assert np.array_equal(loop(image, rows), ours(image, rows))
-        slow, quick = (min(timeit.repeat(lambda f=f: f(image, rows), number=20)) * 50 for f in (loop, ours))
-        print(f"{name:14}{quick:6.2f} ms; a loop over the columns {slow:6.2f} ms: {slow / quick:.1f} times")
+        for kind, given in inputs.items():
+            assert (loop(*given) == ours(*given)).all()
+            slow, quick = milliseconds(loop, *given), milliseconds(ours, *given)
+            print(f"{name:14}{kind:24}{quick:6.2f} ms; the loop {slow:6.2f} ms: {slow / quick:.1f} times")
 
 
 if __name__ == "__main__":

@@ -6,35 +6,29 @@ from typing import Any
 
 import numpy as np
 from array_api_compat import array_namespace, device
+from numpy.typing import ArrayLike
 
 from octviewer.augment import AUGMENTATIONS, Moving, setting
-from octviewer.augment.tensors import Array, on_the_cpu
+from octviewer.augment.tensors import Array, columns_from, on_the_cpu
 from octviewer.core.arrays import Indices, Pixels, Rows
 
 
-def column_shifts(coefficients: Sequence[float], width: int) -> Indices:
-    """Whole pixels that each column moves up: equation 4 about the centre column, rounded as in equation 5."""
-    offsets = np.arange(width, dtype=float) - width // 2
-    shifts = sum((a * offsets**order for order, a in enumerate(coefficients)), np.zeros(width))
+def column_shifts(coefficients: ArrayLike, width: int) -> Indices:
+    """(..., A-scan) whole pixels that each column moves up: equation 4 about the centre, rounded as in equation 5."""
+    offsets, terms = np.arange(width, dtype=float) - width // 2, np.moveaxis(np.asarray(coefficients), -1, 0)
+    shifts = sum((a[..., None] * offsets**order for order, a in enumerate(terms)), np.zeros(width))
     return np.floor(shifts + 0.5).astype(np.intp)
 
 
 def shifted(image: Array, shifts: Indices, height: int | None = None) -> Array:
     """(..., height, A-scan): each column from its row `shifts` down, with zeros beyond the frame."""
     xp, (*batch, depth, width) = array_namespace(image), image.shape
-    height, where = height or depth, device(image)
+    height = height or depth
     shifts = shifts.clip(-height, depth)
     above, below = max(-int(shifts.min()), 0), max(int(shifts.max()) + height - depth, 0)
-    padded = xp.zeros((*batch, above + depth + below, width), dtype=image.dtype, device=where)
-    padded[..., above : above + depth, :] = image
-    first = xp.asarray((shifts + above) * width + np.arange(width), device=where)
-    # For one image, making the places costs more than using them, so those of a few rows serve all the way down.
-    block, flat = height if batch else 32, xp.reshape(padded, (*batch, -1))
-    places = xp.reshape(xp.arange(0, block * width, width, device=where)[:, None] + first, (-1,))
-    parts = [
-        xp.take(flat[..., top * width :], places[: (height - top) * width], axis=-1) for top in range(0, height, block)
-    ]
-    moved: Array = xp.reshape(parts[0] if batch else xp.concat(parts), (*batch, height, width))
+    padded = xp.empty((*batch, above + depth + below, width), dtype=image.dtype, device=device(image))
+    padded[..., :above, :], padded[..., above : above + depth, :], padded[..., above + depth :, :] = 0, image, 0
+    moved: Array = columns_from(padded, shifts + above, height)
     return moved
 
 
@@ -44,14 +38,9 @@ def fdda(image: Array, rows: Any, coefficients: Any) -> tuple[Array, Any]:
     It takes arrays, or tensors on any device. With (B-scan, order) coefficients, each B-scan has its own.
     Vacated pixels are zero. A row follows its pixel even out of the frame.
     """
-    xp, coefficients = array_namespace(image), on_the_cpu(coefficients)
-    shifts = np.array([column_shifts(each, image.shape[-1]) for each in np.atleast_2d(coefficients)])
-    if coefficients.ndim == 1:
-        moved, shifts = shifted(image, shifts[0]), shifts[0]
-    else:
-        moved = xp.stack([shifted(*pair) for pair in zip(image, shifts, strict=True)])
-    rows, shifts = (xp.asarray(each, dtype=xp.float32, device=device(image)) for each in (rows, shifts))
-    return moved, rows - shifts
+    xp, shifts = array_namespace(image), column_shifts(on_the_cpu(coefficients), image.shape[-1])
+    rows, steps = (xp.asarray(each, dtype=xp.float32, device=device(image)) for each in (rows, shifts))
+    return shifted(image, shifts), rows - steps
 
 
 @dataclass(frozen=True)
