@@ -1,7 +1,7 @@
 import time
 from collections.abc import Iterable
-from functools import cache
-from itertools import product
+from functools import partial
+from itertools import compress, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from octviewer.cli.shared import PATH, axes_option, device_option, distinct_opti
 
 if TYPE_CHECKING:
     from octviewer.io.lessons import Outcome
+    from octviewer.models.table import Run
 
 train = click.Group("train", help="Train a model.")
 
@@ -39,7 +40,8 @@ def boundaries(
     card = load_card(MODELS["retina-layers"], BoundaryCard)
     card = card.model_copy(update={"name": out.resolve().name, "retrain": retrain, "accuracy": []})
     crops = Crops(duke_scans(duke, subjects) + (tian_scans(tian) if tian else []) + phantom_scans(6))
-    _follow(train_boundaries(crops, card, out, steps, seed, device), steps, out)
+    _follow(train_boundaries(crops, card, out, steps, seed, device), steps)
+    _announce(out)
 
 
 @train.command()
@@ -70,7 +72,8 @@ def corrections(
     from octviewer.models.retraining import retrain
 
     plan = Retraining(tuple(files_of(scans)), out, load_recipe(recipe), start, steps, grader, distinct_patients, axes)
-    _follow(retrain(plan, device), steps, out)
+    _follow(retrain(plan, device), steps)
+    _announce(out)
 
 
 @train.command()
@@ -78,51 +81,61 @@ def corrections(
 @click.argument("folder", type=PATH)
 @click.option("--out", required=True, type=PATH, help="For the models and the results. A stopped run resumes from it.")
 @click.option("--steps", default=1500, type=click.IntRange(1), help="The same for every cell.")
-@click.option("--width", default=8, type=click.IntRange(1), help="Channels at the first level. The papers': 16 and 32.")
+@click.option("--narrow", default=1, type=click.IntRange(1, 16), help="Divide the published channels by this.")
 @click.option("--network", "networks", multiple=True, default=["fcbr", "sasr"], type=click.Choice(["fcbr", "sasr"]))
 @click.option("--column", "columns", multiple=True, help="Only these columns, such as baseline or both.")
-@click.option("--all-folds", is_flag=True, help="For every cell. By default, only for FCBR's baseline and both.")
+@click.option("--fold", "folds", multiple=True, type=click.IntRange(1, 5), help="Only these of Duke's folds.")
+@click.option(
+    "--jobs", default=1, type=click.IntRange(1), help="Models to train at once. One leaves a GPU mostly idle."
+)
+@click.option("--compile", "compiled", is_flag=True, help="Use torch.compile: slow to start, and then quicker.")
 @device_option
 def table(
     data: str,
     folder: Path,
     out: Path,
     steps: int,
-    width: int,
+    narrow: int,
     networks: list[Any],
     columns: list[str],
-    all_folds: bool,
+    folds: list[int],
+    jobs: int,
+    compiled: bool,
     device: str | None,
 ) -> None:
     """Run the FDDA and PRLC paper's table of augmentations on the Duke or the MSHC set in FOLDER."""
     from octviewer.io.table_report import COLUMNS, PUBLISHED, save_table
-    from octviewer.models.datasets import graded_scans, mshc_scan
-    from octviewer.models.table import Protocol, duke_folds, mshc_folds, run_cell
+    from octviewer.models.table import FOLDS, Run
+    from octviewer.models.together import in_processes
 
     if unknown := set(columns) - set(COLUMNS):
         raise click.UsageError(f"There is no column {min(unknown)!r}. Choose from: {', '.join(COLUMNS)}.")
-    if data == "duke":
-        protocol = Protocol(data, duke_folds(), 0.00068, cache(lambda name: graded_scans(folder / f"{name}.mat")[0]))
-    else:
-        protocol = Protocol(data, mshc_folds(), 0.0002, cache(lambda name: mshc_scan(folder, name)))
-    for fold, network in product(range(len(protocol.folds)), networks):
-        for column in columns or [
-            name for name, theirs in zip(COLUMNS, PUBLISHED[data, network], strict=True) if theirs
-        ]:
-            if fold == 0 or all_folds or (network == "fcbr" and column in ("baseline", "both")):
-                click.echo(f"{network}, {column}, fold {fold + 1}")
-                _follow(run_cell(protocol, network, column, fold, steps, width, out, device), steps, out)
+    if max(folds, default=1) > len(FOLDS[data]):
+        raise click.UsageError("MSHC has one split, and no folds.")
+    runs = [
+        Run(data, folder, network, column, fold - 1, steps, narrow)
+        for fold, network in product(folds or range(1, len(FOLDS[data]) + 1), networks)
+        for column in columns or compress(COLUMNS, PUBLISHED[data, network])
+    ]
+    in_processes(partial(_run, out=out, device=device, compiled=compiled), list(dict.fromkeys(runs)), jobs)
     click.echo(save_table(out), nl=False)
 
 
-def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, out: Path) -> None:
+def _run(run: "Run", out: Path, device: str | None, compiled: bool) -> None:
+    from octviewer.models.table import train_and_test
+
+    _follow(train_and_test(run, out, device, compiled), run.steps, f"  {run.name}")
+
+
+def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, name: str = "") -> None:
     losses, began = [], time.monotonic()
     for item in training:
         if isinstance(item, tuple):
             losses.append(item[1])
             if item[0] % min(250, max(steps // 10, 1)) == 0 or item[0] == steps:
                 minutes = (time.monotonic() - began) / len(losses) * (steps - item[0]) / 60
-                click.echo(f"step {item[0]}/{steps}  loss {sum(losses) / len(losses):.3f}  {minutes:.1f} min left")
+                loss = sum(losses) / len(losses)
+                click.echo(f"step {item[0]}/{steps}  loss {loss:.3f}  {minutes:.1f} min left{name}")
                 losses, began = [], time.monotonic()
         else:
             click.echo(f"{'held-back error, ' + item.unit:22}{'old':>8}{'new':>8}")
@@ -130,7 +143,12 @@ def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, out: 
             click.echo(
                 "\n".join(f"worst: {path.name}, B-scan {b + 1}: {error:.2f}" for path, b, error in item.worst[:3])
             )
-    if (out / "card.toml").exists():
+
+
+def _announce(out: Path) -> None:
+    from octviewer.models.together import first_of_the_processes
+
+    if first_of_the_processes():
         click.echo(f"The model is in {out}. To use it: octviewer site --model {out}")
 
 

@@ -1,7 +1,8 @@
 """The experiment of the FDDA and PRLC paper: two networks, each trained with each augmentation, fold by fold."""
 
+import functools
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -18,40 +19,37 @@ from octviewer.core.intensity import normalised
 from octviewer.core.scan import Scan
 from octviewer.io.recipe_files import recipe_text
 from octviewer.measures.boundary_errors import boundary_errors
-from octviewer.models.card import BoundaryCard
-from octviewer.models.datasets import Graded
+from octviewer.models.card import BoundaryCard, load_card
+from octviewer.models.datasets import Graded, graded_scans, mshc_scan
 from octviewer.models.networks import build_network
 from octviewer.models.recipe_crops import RecipeCrops
 from octviewer.models.segmentation import segment
 from octviewer.models.training import train_boundaries
 
 Network = Literal["fcbr", "sasr"]
+Fold = tuple[list[str], list[str], list[str]]
+"""The subjects to train, validate and test on."""
 
-_LEVELS = {"fcbr": (1, 2, 4, 8, 16), "sasr": (1, 2, 4, 4)}
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """`folds` are the subjects to (train, validate, test) on, and `curvature` the limit of FDDA's a2."""
-
-    name: str
-    folds: Sequence[tuple[Sequence[str], Sequence[str], Sequence[str]]]
-    curvature: float
-    load: Callable[[str], Graded]
+_CHANNELS = {"fcbr": (16, 32, 64, 128, 256), "sasr": (32, 64, 128, 128)}
+_CURVATURE = {"duke": 0.00068, "mshc": 0.0002}
+"""The limit of FDDA's a2."""
 
 
-def duke_folds() -> list[tuple[list[str], list[str], list[str]]]:
+def duke_folds() -> list[Fold]:
     """The paper does not list its folds. These test on 1 and 2, 3 and 4 and so on, and validate on the next pair."""
     turns = ([f"Subject_{(2 * fold + step) % 10 + 1:02d}" for step in range(10)] for fold in range(5))
     return [(subjects[4:], subjects[2:4], subjects[:2]) for subjects in turns]
 
 
-def mshc_folds() -> list[tuple[list[str], list[str], list[str]]]:
+def mshc_folds() -> list[Fold]:
     """The last 6 healthy and 9 MS subjects train, less the first 1 and 2 of them, which validate."""
     healthy, ms = (
         [f"{kind}{number:02d}" for number in range(1, count + 1)] for kind, count in (("hc", 14), ("ms", 21))
     )
     return [(healthy[9:] + ms[14:], healthy[8:9] + ms[12:14], healthy[:8] + ms[:12])]
+
+
+FOLDS = {"duke": duke_folds(), "mshc": mshc_folds()}
 
 
 def cell_recipe(network: Network, column: str, curvature: float) -> Recipe:
@@ -62,43 +60,66 @@ def cell_recipe(network: Network, column: str, curvature: float) -> Recipe:
     return Recipe(tuple(steps[column] if column in steps else baseline + added[column]))
 
 
-def run_cell(
-    protocol: Protocol, network: Network, column: str, fold: int, steps: int, width: int, out: Path, device: str | None
-) -> Iterator[tuple[int, float]]:
-    """Train and test one model, unless `out` has its result already."""
-    folder, budget = out / f"{protocol.name}-{network}-{column}-{fold + 1}", {"steps": steps, "width": width}
+@dataclass(frozen=True)
+class Run:
+    """One fold of one cell. `data` names the set in `source`, and the network has 1 / `narrow` of its channels."""
+
+    data: str
+    source: Path
+    network: Network
+    column: str
+    fold: int
+    steps: int
+    narrow: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.data}-{self.network}-{self.column}-{self.fold + 1}"
+
+    def scans(self, subjects: Sequence[str]) -> list[Graded]:
+        return [_subject(self.data, self.source, subject) for subject in subjects]
+
+
+def train_and_test(run: Run, out: Path, device: str | None, compiled: bool) -> Iterator[tuple[int, float]]:
+    """Leaves a model and its errors in `out`, unless they are there already."""
+    folder, budget = out / run.name, {"steps": run.steps, "narrow": run.narrow}
+    if any(json.loads(path.read_text())["budget"] != budget for path in out.glob(f"{run.data}-{run.network}-*.json")):
+        raise ModelError(f"{out} holds runs with other steps or other widths. Choose another folder.")
     if (result := folder.with_suffix(".json")).exists():
-        if json.loads(result.read_text())["budget"] != budget:
-            raise ModelError(f"{result} was run with other steps or another width. Choose another folder.")
         return
-    training, validation, test = protocol.folds[fold]
-    scans, recipe = [protocol.load(subject) for subject in training], cell_recipe(network, column, protocol.curvature)
+    (training, validation, test), curvature = FOLDS[run.data][run.fold], _CURVATURE[run.data]
+    scans, recipe = run.scans(training), cell_recipe(run.network, run.column, curvature)
     card = BoundaryCard(
-        name=folder.name,
+        name=run.name,
         task="boundaries",
-        summary=f"{network.upper()}, trained for the column {column!r} of the augmentation table.",
-        data=f"{protocol.name}: {', '.join(training)}.",
+        summary=f"{run.network.upper()}, trained for the column {run.column!r} of the augmentation table.",
+        data=f"{run.data}: {', '.join(training)}.",
         credit=[],
         terms="Those of its training data.",
-        retrain=f"octviewer train table --steps {steps} --width {width}\n\n{recipe_text(recipe)}",
-        network=network,
+        retrain=f"octviewer train table --steps {run.steps} --narrow {run.narrow}\n\n{recipe_text(recipe)}",
+        network=run.network,
         boundaries=list(scans[0].scan.boundaries.names),
-        channels=[width * level for level in _LEVELS[network]],
+        channels=[channels // run.narrow for channels in _CHANNELS[run.network]],
         axial_um=scans[0].scan.spacing.axial or 3.87,
         lateral_um=(0.9 * (lateral := scans[0].scan.spacing.lateral or 11), 1.15 * lateral),
     )
-    if not (folder / "card.toml").exists():
-        yield from train_boundaries(RecipeCrops(scans, recipe, build_network(card)), card, folder, steps, device=device)
+    if not (folder / "card.toml").exists() or load_card(folder, BoundaryCard) != card:
+        crops = RecipeCrops(scans, recipe, build_network(card))
+        yield from train_boundaries(crops, card, folder, run.steps, device=device, compiled=compiled)
 
     def errors(subjects: Sequence[str], bent: bool) -> dict[str, dict[str, float]]:
-        changes = [*[Fdda((0.5, protocol.curvature))] * bent, *[Flatten()] * (column == "flattened")]
-        return {
-            subject: _errors(_changed(protocol.load(subject).scan, changes), folder, device) for subject in subjects
-        }
+        changes = [*[Fdda((0.5, curvature))] * bent, *[Flatten()] * (run.column == "flattened")]
+        found = (_errors(_changed(graded.scan, changes), folder, device) for graded in run.scans(subjects))
+        return dict(zip(subjects, found, strict=True))
 
     figures = {"validation": errors(validation, False), "test": errors(test, False), "bent": errors(test, True)}
-    cell = {"set": protocol.name, "network": network, "column": column, "fold": fold + 1, "budget": budget}
+    cell = {"set": run.data, "network": run.network, "column": run.column, "fold": run.fold + 1, "budget": budget}
     write_atomically(result, json.dumps(cell | figures, indent=1).encode())
+
+
+@functools.cache
+def _subject(data: str, source: Path, name: str) -> Graded:
+    return graded_scans(source / f"{name}.mat")[0] if data == "duke" else mshc_scan(source, name)
 
 
 def _changed(scan: Scan, changes: Sequence[Any]) -> Scan:

@@ -1,11 +1,17 @@
-"""Training in several processes, when torchrun has started them."""
+"""Training in several processes: one model, when torchrun has started them, or a model each."""
 
 import contextlib
+import multiprocessing
 import os
-from collections.abc import Iterator
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
 
 import torch
 from torch import distributed, nn
+
+T = TypeVar("T")
 
 
 def rank() -> int:
@@ -36,3 +42,20 @@ def in_step(network: nn.Module, device: torch.device) -> Iterator[nn.Module]:
         yield nn.parallel.DistributedDataParallel(network)
     finally:
         distributed.destroy_process_group()
+
+
+def in_processes(work: Callable[[T], None], items: Sequence[T], jobs: int) -> None:
+    """Work on `jobs` items at a time, sharing the cores."""
+    if jobs == 1:
+        for item in items:
+            work(item)
+        return
+    threads = max(torch.get_num_threads() // jobs, 1)
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _settle, (threads,)) as pool:
+        list(pool.map(work, items))
+
+
+def _settle(threads: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or after Ctrl+C it would take up the next item
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(threads)
+    torch.set_num_threads(threads)

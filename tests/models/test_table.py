@@ -39,7 +39,20 @@ def test_the_table_runs_resumes_and_leaves_models_like_any_other(run, tmp_path):
             "manualLayers1": eye.boundaries.aligned(DUKE_NAMES).transpose(0, 2, 1) + 1,
         }
         savemat(tmp_path / f"Subject_{number:02d}.mat", arrays)
-    command = ("train", "table", "duke", tmp_path, "--out", tmp_path / "t", "--width", 4, "--column", "flattened")
+    command = (
+        "train",
+        "table",
+        "duke",
+        tmp_path,
+        "--out",
+        tmp_path / "t",
+        "--narrow",
+        4,
+        "--column",
+        "flattened",
+        "--fold",
+        1,
+    )
     code, out, errors = run(*command, "--steps", 25)
     assert code == 0, errors
     losses = [float(line.split()[3]) for line in out.splitlines() if line.startswith("step")]

@@ -5,12 +5,15 @@ import pytest
 import torch
 
 import octviewer as ov
+from octviewer.augment.recipes import Recipe
 from octviewer.models import training
 from octviewer.models.boundary_net import boundary_loss, decode
 from octviewer.models.card import BoundaryCard, load_card
 from octviewer.models.crops import Crops
 from octviewer.models.datasets import Graded
 from octviewer.models.library import MODELS
+from octviewer.models.networks import build_network
+from octviewer.models.recipe_crops import RecipeCrops
 
 
 def test_the_loss_is_least_at_the_label_and_ignores_ungraded_points():
@@ -46,3 +49,16 @@ def test_fluid_stays_between_the_boundaries_that_held_it(eye):
     assert len(set(crop)) > 30
     inside = (rows[crop, 3, column] - 1 <= row) & (row <= rows[crop, 4, column] + 1)
     assert (inside | (row >= rows[crop, 7, column])).mean() > 0.999  # or else it is a lesion's, under the retina
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+@pytest.mark.parametrize("network", ["retina", "fcbr", "sasr"])
+def test_a_network_learns_on_the_gpu_and_then_runs_on_the_cpu(eye, tmp_path, network):
+    small = {"network": network, "channels": [8] * 5, "boundaries": list(eye.boundaries.names)}
+    card = load_card(MODELS["retina-layers"], BoundaryCard).model_copy(update=small)
+    crops = RecipeCrops([Graded(eye)], Recipe(), build_network(card))
+    list(islice(training.train_boundaries(crops, card, tmp_path, 200, device="cuda"), 60))
+    assert next(iter(dict(training.train_boundaries(crops, card, tmp_path, 200, device="cuda")))) == 51
+    on_gpu, on_cpu = (ov.segment(eye, tmp_path, device).rows for device in ("cuda", "cpu"))
+    assert np.nanmedian(np.abs(on_gpu - eye.boundaries.rows)) < 3 and np.nanmean(np.abs(on_gpu - on_cpu)) < 0.1
