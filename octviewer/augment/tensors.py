@@ -20,7 +20,7 @@ def on_the_cpu(values: Any) -> NDArray[np.float64]:
 def columns_from(image: Any, tops: Indices, height: int) -> Any:
     """(..., height, A-scan): each column of a contiguous image from its row `tops` down, none passing its end.
 
-    An index for every pixel would cost more to make than to use, so the places of the first rows serve all the way down.
+    An index for every pixel would cost more to make than to use, so the first rows' places serve all the way down.
     """
     *batch, depth, width = image.shape
     places = tops[..., None, :] * width + np.arange(width)

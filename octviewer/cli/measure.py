@@ -5,13 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from octviewer.cli.examining import centre_option, examiner_options, follow, scheduler_option
 from octviewer.cli.shared import (
     PATH,
-    device_option,
     for_each,
-    grader_option,
     json_option,
-    model_option,
     names_option,
     opening_options,
     refuse_existing,
@@ -21,18 +19,7 @@ from octviewer.cli.shared import (
 if TYPE_CHECKING:
     from octviewer.io.reading import Opened, Opening
     from octviewer.measures.examination import Examination
-    from octviewer.study.running import Study
-
-
-def _place(text: str) -> tuple[float, float]:
-    bscan, column = map(float, text.split(","))
-    return bscan, column
-
-
-centre_option = click.option(
-    "--centre", type=_place, metavar="BSCAN,COLUMN", help="Of the fovea or the disc, counted from 0."
-)
-scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Do the work on this Dask cluster.")
+    from octviewer.study.examining import Examiner
 
 
 @click.command()
@@ -42,25 +29,19 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Do the w
 @centre_option
 @names_option
 @scheduler_option
-@grader_option
-@model_option
-@device_option
+@examiner_options
 @opening_options
 def measure(
     scans: list[Path],
     out: Path | None,
     as_json: bool,
-    centre: tuple[float, float] | None,
     names: bool,
     scheduler: str | None,
-    grader: str | None,
-    model: str | None,
-    device: str | None,
+    examiner: "Examiner",
     opening: "Opening",
 ) -> None:
     """Thickness in the ETDRS grid or around the disc. A scan that lacks the boundaries is segmented first."""
     from octviewer.io.listing import files_of
-    from octviewer.study.examining import Examiner
 
     def show(opened: "Opened") -> None:
         examined = examiner.examine(opened)
@@ -68,7 +49,6 @@ def measure(
 
     if (scheduler and not out) or (out and as_json):
         raise click.UsageError("--scheduler needs --out, and --json goes without it.")
-    examiner = Examiner(grader, model, device, centre)
     if not out:
         sys.exit(for_each(scans, opening, show))
     from octviewer.study.running import Study, Task
@@ -76,19 +56,6 @@ def measure(
     study = Study(files_of(scans), out, Task(opening, examiner, names))
     refuse_existing(out, *() if study.was_begun else (study.failures, study.dictionary))
     sys.exit(follow(study, scheduler, f"The table is {out}, and {study.dictionary.name} explains it."))
-
-
-def follow(study: "Study", scheduler: str | None, ending: str) -> int:
-    """Run a study with its progress and problems in view, and return the exit code."""
-    failed, live = 0, sys.stderr.isatty()
-    for done, total, problems in study.run(scheduler):
-        failed += len(problems)
-        for problem in problems:
-            click.echo("\r" * live + f"octviewer: {problem}", err=True)
-        if live or done == total or done % max(total // 100, 1) == 0:
-            click.echo("\r" * live + f"{done} of {total}", err=True, nl=not live or done == total)
-    click.echo(ending + f" {failed} failed: see {study.failures.name}." * bool(failed))
-    return int(bool(failed))
 
 
 def _as_text(examined: "Examination", name: str) -> str:

@@ -4,20 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from octviewer.cli.measure import centre_option, follow, scheduler_option
-from octviewer.cli.shared import (
-    PATH,
-    device_option,
-    grader_option,
-    model_option,
-    names_option,
-    opening_options,
-    refuse_existing,
-    scans_argument,
-)
+from octviewer.cli.examining import centre_option, examiner_options, follow, scheduler_option
+from octviewer.cli.shared import PATH, names_option, opening_options, refuse_existing, scans_argument
 
 if TYPE_CHECKING:
     from octviewer.io.reading import Opening
+    from octviewer.study.examining import Examiner
 
 
 @click.command()
@@ -30,21 +22,16 @@ if TYPE_CHECKING:
 @centre_option
 @names_option
 @scheduler_option
-@grader_option
-@model_option
-@device_option
+@examiner_options
 @opening_options
 def report(
     scans: list[Path],
     out: Path,
     reviewer: str,
     comment: str,
-    centre: tuple[float, float] | None,
     names: bool,
     scheduler: str | None,
-    grader: str | None,
-    model: str | None,
-    device: str | None,
+    examiner: "Examiner",
     opening: "Opening",
 ) -> None:
     """A one-page PDF for each scan. A folder of them also gets the table that `measure` writes."""
@@ -52,14 +39,9 @@ def report(
     from octviewer.core.signature import Signature
     from octviewer.io.listing import files_of
     from octviewer.io.pseudonyms import Pseudonyms
-    from octviewer.study.examining import Examiner
     from octviewer.study.running import Study, Task
 
-    files, examiner, signature = (
-        files_of(scans),
-        Examiner(grader, model, device, centre),
-        Signature(reviewer, comment, names),
-    )
+    files, signature = files_of(scans), Signature(reviewer, comment, names)
     if out.suffix.lower() != ".pdf":
         study = Study(files, out / "measures.csv", Task(opening, examiner, names, signature))
         refuse_existing(out / "measures.csv" if study.was_begun else out)

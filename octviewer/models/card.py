@@ -1,9 +1,11 @@
 """A model is a folder with a card, `card.toml`, and `weights.safetensors`."""
 
+import functools
 import hashlib
 import tomllib
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -40,9 +42,12 @@ class BoundaryCard(Card):
     channels: list[int] = []
     axial_um: float
     lateral_um: tuple[float, float]
+    learned: list[str] = []
+    """Digests of the scans that it was retrained on, so that they never test it."""
 
 
 C = TypeVar("C", bound=Card)
+M = TypeVar("M")
 
 
 def load_card(folder: Path, kind: type[C]) -> C:
@@ -80,9 +85,15 @@ def load_weights(folder: Path, network: "nn.Module") -> str:
     return hashlib.sha256(data).hexdigest()[:8]
 
 
-def weights_stamp(folder: Path) -> int:
-    """A number that changes when the model's files do."""
-    return sum(path.stat().st_mtime_ns for path in folder.iterdir())
+def loaded(kind: Callable[..., M], folder: Path, *settings: Hashable) -> M:
+    """`kind(folder, *settings)`, kept for next time unless the model's files change."""
+    model: M = _cached(sum(path.stat().st_mtime_ns for path in folder.iterdir()), kind, folder, *settings)
+    return model
+
+
+@functools.lru_cache(maxsize=5)
+def _cached(stamp: int, kind: Callable[..., Any], *arguments: Hashable) -> Any:
+    return kind(*arguments)
 
 
 def save_model(folder: Path, card: Card, network: "nn.Module") -> None:

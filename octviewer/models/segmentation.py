@@ -14,7 +14,7 @@ from octviewer.core.scan import Scan, Spacing
 from octviewer.core.site import load_site
 from octviewer.io.case_store import CaseStore
 from octviewer.io.reading import Opening
-from octviewer.models.card import weights_stamp
+from octviewer.models.card import loaded
 from octviewer.models.device import choose_device, in_parallel, quick_precision
 from octviewer.models.library import model_folder
 from octviewer.models.segmenter import Segmenter, working_size
@@ -100,10 +100,4 @@ def boundary_model(model: Model) -> Path:
 
 def _load(model: Model, device: str | None, float32: bool) -> Segmenter:
     folder, target = boundary_model(model), choose_device(device)
-    return _cached(folder, weights_stamp(folder), target, torch.float32 if float32 else quick_precision(target))
-
-
-@functools.lru_cache(maxsize=3)
-def _cached(folder: Path, stamp: int, device: torch.device, precision: torch.dtype) -> Segmenter:
-    """`stamp` only keeps a retrained model from being answered out of the cache."""
-    return Segmenter(folder, device, precision)
+    return loaded(Segmenter, folder, target, torch.float32 if float32 else quick_precision(target))

@@ -1,6 +1,5 @@
 """The probability of glaucoma from a disc cube."""
 
-import functools
 import os
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from octviewer.core.errors import NotApplicable
 from octviewer.core.glaucoma import GlaucomaResult, check_could_be_disc_cube
 from octviewer.core.scan import Scan
 from octviewer.core.site import load_site, share
-from octviewer.models.card import load_card, load_weights, weights_stamp
+from octviewer.models.card import load_card, load_weights, loaded
 from octviewer.models.device import choose_device
 from octviewer.models.glaucoma.cubes import COARSE, sampled
 from octviewer.models.glaucoma.ensemble import SHIPPED, Ensemble, GlaucomaCard
@@ -27,8 +26,8 @@ def predict_glaucoma(
 
     The model and the prevalence default to the site's, and then to the shipped model and its training set's.
     """
-    loaded = load_model(model, device)
-    return loaded.result(loaded.cubes(scan), prevalence)
+    judge = load_model(model, device)
+    return judge.result(judge.cubes(scan), prevalence)
 
 
 class GlaucomaModel:
@@ -66,9 +65,4 @@ class GlaucomaModel:
 
 def load_model(model: str | os.PathLike[str] | None = None, device: str | None = None) -> GlaucomaModel:
     folder = model_folder(model or load_site().glaucoma_model or SHIPPED)
-    return _cached(folder, weights_stamp(folder), choose_device(device))
-
-
-@functools.lru_cache(maxsize=2)
-def _cached(folder: Path, stamp: int, device: torch.device) -> GlaucomaModel:
-    return GlaucomaModel(folder, device)
+    return loaded(GlaucomaModel, folder, choose_device(device))
