@@ -67,7 +67,7 @@ def opening_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_opening
 
 
-def complain(error: Exception) -> None:
+def complain(error: Exception | str) -> None:
     click.echo(f"octviewer: {error}", err=True)
 
 

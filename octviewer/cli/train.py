@@ -7,10 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from octviewer.cli.shared import PATH, axes_option, device_option, distinct_option, grader_option, scans_argument
+from octviewer.cli.shared import (
+    PATH,
+    axes_option,
+    complain,
+    device_option,
+    distinct_option,
+    grader_option,
+    opening_options,
+    scans_argument,
+)
 
 if TYPE_CHECKING:
     from octviewer.io.lessons import Outcome
+    from octviewer.io.reading import Opening
     from octviewer.models.table import Run
 
 train = click.Group("train", help="Train a model.")
@@ -52,8 +62,8 @@ def boundaries(
 @click.option("--steps", default=500, type=click.IntRange(1))
 @distinct_option
 @grader_option
-@axes_option
 @device_option
+@opening_options
 def corrections(
     scans: list[Path],
     out: Path,
@@ -62,8 +72,8 @@ def corrections(
     steps: int,
     distinct_patients: bool,
     grader: str | None,
-    axes: str | None,
     device: str | None,
+    opening: "Opening",
 ) -> None:
     """Fine-tune the boundary model on the scans' approved B-scans, and compare it with the old on held-back eyes."""
     from octviewer.io.lessons import Retraining
@@ -71,7 +81,9 @@ def corrections(
     from octviewer.io.recipe_files import load_recipe
     from octviewer.models.retraining import retrain
 
-    plan = Retraining(tuple(files_of(scans)), out, load_recipe(recipe), start, steps, grader, distinct_patients, axes)
+    plan = Retraining(
+        tuple(files_of(scans)), out, load_recipe(recipe), start, steps, grader, distinct_patients, opening
+    )
     _follow(retrain(plan, device), steps)
     _announce(out)
 
@@ -127,7 +139,7 @@ def _run(run: "Run", out: Path, device: str | None, compiled: bool) -> None:
     _follow(train_and_test(run, out, device, compiled), run.steps, f"  {run.name}")
 
 
-def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, name: str = "") -> None:
+def _follow(training: Iterable["tuple[int, float] | Outcome | str"], steps: int, name: str = "") -> None:
     losses, began = [], time.monotonic()
     for item in training:
         if isinstance(item, tuple):
@@ -137,12 +149,13 @@ def _follow(training: Iterable["tuple[int, float] | Outcome"], steps: int, name:
                 loss = sum(losses) / len(losses)
                 click.echo(f"step {item[0]}/{steps}  loss {loss:.3f}  {minutes:.1f} min left{name}")
                 losses, began = [], time.monotonic()
+        elif isinstance(item, str):
+            complain(f"{item} It is left out.")
         else:
             click.echo(f"{'held-back error, ' + item.unit:22}{'old':>8}{'new':>8}")
             click.echo("\n".join(f"{name:22}{old:8.2f}{new:8.2f}" for name, (old, new) in item.errors.items()))
-            click.echo(
-                "\n".join(f"worst: {path.name}, B-scan {b + 1}: {error:.2f}" for path, b, error in item.worst[:3])
-            )
+            for miss in item.worst[:3]:
+                click.echo(f"worst: {miss.name}, B-scan {miss.bscan + 1}: {miss.error:.2f}")
 
 
 def _announce(out: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QListWidget, QPushButton, QSpinBox, QWidget
 
@@ -61,6 +61,7 @@ class RetrainDialog(QDialog):
         self.run, self.adopt = QPushButton(default=True), QPushButton("Use the new model", autoDefault=False)
         self.run.setObjectName("primary")
         self.progress, self._curve, self.worst = label(wrap=True), LossCurve(self._retrainer), QListWidget()
+        self.left_out = label(style="muted", wrap=True)
         self._results, self._shown = row(), self._retrainer.outcome
         form = QFormLayout(horizontalSpacing=14)
         for title, part in {
@@ -75,6 +76,7 @@ class RetrainDialog(QDialog):
         parts = (
             label(about, "muted", True),
             self._form,
+            self.left_out,
             self._curve,
             self._results,
             row(self.progress, self.adopt, self.run),
@@ -83,7 +85,7 @@ class RetrainDialog(QDialog):
         layout.setContentsMargins(18, 16, 18, 16)
         self.run.clicked.connect(self._toggle)
         self.adopt.clicked.connect(session.adopt)
-        self.worst.itemClicked.connect(lambda item: session.open_at(*item.data(Qt.ItemDataRole.UserRole)))
+        self.worst.itemClicked.connect(self._open_worst)
         self._retrainer.changed.connect(self._reflect)
         self._reflect()
 
@@ -96,6 +98,11 @@ class RetrainDialog(QDialog):
             out, self._recipe(), self.start.text().strip() or None, self.steps.value(), self.distinct.isChecked()
         )
 
+    def _open_worst(self) -> None:
+        if self._shown:
+            miss = self._shown.worst[self.worst.currentRow()]
+            self._session.open_at(miss.path, miss.series, miss.bscan)
+
     def _reflect(self) -> None:
         retrainer, outcome = self._retrainer, self._retrainer.outcome
         self.run.setText("Stop" if retrainer.running else "Resume" if retrainer.losses and not outcome else "Start")
@@ -107,6 +114,10 @@ class RetrainDialog(QDialog):
             else f"About {datetime.timedelta(seconds=round(retrainer.seconds_left))} left"
         )
         self.progress.setText((left or "Reading the scans…") if retrainer.running else "")
+        self.left_out.setVisible(bool(retrainer.left_out))
+        self.left_out.setText(
+            f"Unreadable scans left out: {len(retrainer.left_out)}. {''.join(retrainer.left_out[:1])}"
+        )
         self._curve.update()
         if outcome is not self._shown:
             self._show_outcome(outcome)
@@ -127,8 +138,8 @@ class RetrainDialog(QDialog):
                 }
                 for name, (old, new) in outcome.errors.items()
             ]
-            for path, bscan, error in outcome.worst:
-                self.worst.addItem(f"{error:.1f} {outcome.unit}   {path.name}, B-scan {bscan + 1}")
-                self.worst.item(self.worst.count() - 1).setData(Qt.ItemDataRole.UserRole, (path, bscan))
+            self.worst.addItems(
+                [f"{x.error:.1f} {outcome.unit}   {x.name}, B-scan {x.bscan + 1}" for x in outcome.worst]
+            )
             self._results.addWidget(table_of(rows))
             self._results.addWidget(boxed(column(label("THE NEW MODEL'S WORST B-SCANS", "heading"), self.worst)))

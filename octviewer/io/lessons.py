@@ -1,19 +1,19 @@
 """The approved B-scans that a model is retrained on, split by patient."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from octviewer.core.boundaries import Boundaries
-from octviewer.core.errors import ModelError
+from octviewer.core.errors import ModelError, OctviewerError
 from octviewer.core.scan import Scan
 from octviewer.io.case_store import open_case
 from octviewer.io.exporting import leaving
-from octviewer.io.reading import read
+from octviewer.io.reading import Opening
 
 if TYPE_CHECKING:
     from octviewer.augment.recipes import Recipe
@@ -30,16 +30,30 @@ class Retraining:
     steps: int = 500
     grader: str | None = None
     distinct: bool = False
-    axes: str | None = None
+    opening: Opening = field(default_factory=Opening)
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
     """A scan cut down to its approved B-scans, with their labels as its own. `bscans` are their places in the file."""
 
+    name: str
     path: Path
+    series: str | None
+    digest: str
+    person: str
     bscans: list[int]
     scan: Scan
+
+
+class Miss(NamedTuple):
+    """A B-scan's mean absolute distance from its labels, and where to find it."""
+
+    error: float
+    name: str
+    path: Path
+    series: str | None
+    bscan: int
 
 
 @dataclass(frozen=True)
@@ -47,39 +61,55 @@ class Outcome:
     """The old and the new model on the held-back eyes.
 
     `errors` has each boundary's two mean absolute distances, the old NaN for a boundary that it lacks. `worst` has the
-    new model's worst B-scans, with that distance.
+    new model's worst B-scans.
     """
 
     unit: str
     errors: dict[str, tuple[float, float]]
-    worst: list[tuple[Path, int, float]]
+    worst: list[Miss]
 
 
-def split_lessons(plan: Retraining) -> tuple[list[Lesson], list[Lesson]]:
-    """Those to train on, and those of a quarter of the patients to hold back. The files' order does not matter."""
-    patients: dict[str, dict[str, Lesson]] = {}
-    for path in plan.paths:
-        case = open_case(scan := read(path, axes=plan.axes), plan.grader, may_be_ungraded=True)
+def approved_lessons(plan: Retraining) -> Iterator[Lesson | OctviewerError]:
+    """One for each scan that has approved labels, or else why the scan cannot be read."""
+    for opened in (each for path in plan.paths for each in plan.opening.each(path)):
+        if isinstance(opened, OctviewerError):
+            yield opened
+            continue
+        case = open_case(scan := opened.scan, plan.grader, may_be_ungraded=True)
         if bscans := [b for b in leaving(case, include_unreviewed=False) if np.isfinite(case.label(b).rows).any()]:
             if not (scan.visit.patient or plan.distinct):
                 raise ModelError(
-                    f"{path.name} does not say whose scan it is, and eyes must be split by patient. "
+                    f"{opened.name} does not say whose scan it is, and eyes must be split by patient. "
                     "If every such scan is of a different person, say so (--distinct-patients)."
                 )
-            assert scan.source
             labels = case.boundaries()
             labels = Boundaries(labels.names, labels.rows[:, bscans])
             part = scan.excerpt(bscans, boundaries=labels, fluid=case.fluid(bscans))
-            patients.setdefault(scan.visit.person or scan.source.key, {})[scan.source.key] = Lesson(path, bscans, part)
+            series = opened.source.series if opened.one_of_several else None
+            person = scan.visit.person or opened.source.content
+            yield Lesson(opened.name, opened.source.path, series, opened.source.content, person, bscans, part)
+
+
+def split_lessons(lessons: Iterable[Lesson], learned: Collection[str]) -> tuple[list[Lesson], list[Lesson]]:
+    """Those to train on, and those of a quarter of the patients to hold back. The lessons' order does not matter.
+
+    Nobody is held back who has a scan among those that the starting model has `learned` from.
+    """
+    patients: dict[str, list[Lesson]] = {}
+    for _, lesson in sorted({lesson.digest: lesson for lesson in lessons}.items()):
+        patients.setdefault(lesson.person, []).append(lesson)
     if len(patients) < 2:
         raise ModelError(
             f"Retraining needs approved B-scans of two patients or more, and these scans have {len(patients)}."
         )
+    unseen = [person for person, own in patients.items() if not any(lesson.digest in learned for lesson in own)]
+    if not unseen:
+        raise ModelError(
+            "The starting model has learned from every one of these patients, so none is left to test on. "
+            "Approve B-scans of another patient, or start from retina-layers."
+        )
     # The patients with the fewest approved B-scans are held back, so that most of the work is learned from.
-    ordered = sorted(patients.values(), key=lambda scans: (sum(len(x.bscans) for x in scans.values()), min(scans)))
-    held = math.ceil(len(ordered) / 4)
-    return _lessons(ordered[held:]), _lessons(ordered[:held])
-
-
-def _lessons(patients: Sequence[dict[str, Lesson]]) -> list[Lesson]:
-    return [scans[key] for scans in patients for key in sorted(scans)]
+    unseen.sort(key=lambda person: sum(len(lesson.bscans) for lesson in patients[person]))
+    held = unseen[: math.ceil(len(patients) / 4)]
+    taught = [lesson for person, own in patients.items() if person not in held for lesson in own]
+    return taught, [lesson for person in held for lesson in patients[person]]

@@ -8,7 +8,7 @@ import numpy as np
 from octviewer.core.boundaries import Boundaries, merged_names
 from octviewer.core.errors import ModelError
 from octviewer.core.scan import Scan
-from octviewer.io.lessons import Lesson, Outcome, Retraining, split_lessons
+from octviewer.io.lessons import Lesson, Miss, Outcome, Retraining, approved_lessons, split_lessons
 from octviewer.io.recipe_files import recipe_text
 from octviewer.measures.boundary_errors import MISSED_PX
 from octviewer.models.card import BoundaryCard, load_card, load_weights, save_model
@@ -21,14 +21,17 @@ from octviewer.models.together import first_of_the_processes
 from octviewer.models.training import train_boundaries
 
 _RATE = 2e-3
+_NARROWED = "It has been tuned to a few scans, and may now do worse on other kinds."
 
 
-def retrain(plan: Retraining, device: str | None = None) -> Iterator[tuple[int, float] | Outcome]:
-    """Yields (steps done, loss), and at the end the outcome. A run that was stopped resumes."""
+def retrain(plan: Retraining, device: str | None = None) -> Iterator[tuple[int, float] | Outcome | str]:
+    """Yields why each unreadable scan is left out, then (steps done, loss), then the outcome. A stopped run resumes."""
     if (plan.out / "card.toml").exists():
         raise ModelError(f"{plan.out} already holds a model. Choose another folder.")
-    taught, held = split_lessons(plan)
-    old = load_card(start := boundary_model(plan.start), BoundaryCard)
+    old, found = load_card(start := boundary_model(plan.start), BoundaryCard), list(approved_lessons(plan))
+    if first_of_the_processes():
+        yield from (str(each) for each in found if not isinstance(each, Lesson))
+    taught, held = split_lessons((each for each in found if isinstance(each, Lesson)), old.learned)
     digest = load_weights(start, network := build_network(old))
     labelled = (_labelled(lesson.scan.boundaries) for lesson in taught)
     names = merged_names(old.boundaries, *labelled)
@@ -41,7 +44,8 @@ def retrain(plan: Retraining, device: str | None = None) -> Iterator[tuple[int, 
         "retrain": f"octviewer train corrections SCAN... --start {old.name} --steps {plan.steps} --out MODEL "
         f"--recipe RECIPE\n\n{recipe_text(plan.recipe)}",
         "accuracy": [],
-        "limits": ["It has been tuned to a few scans, and may now do worse on other kinds.", *old.limits],
+        "limits": list(dict.fromkeys([_NARROWED, *old.limits])),
+        "learned": sorted({*old.learned, *(lesson.digest for lesson in taught)}),
     }
     card = old.model_copy(update=changes)
     crops = RecipeCrops([_prepared(lesson.scan, card, start, device) for lesson in taught], plan.recipe, network)
@@ -85,6 +89,7 @@ def _compared(held: Sequence[Lesson], old: Path, new: Path, device: str | None) 
         for index, name in enumerate(names):
             points.setdefault(name, []).append(errors[:, index, graded[index]])
         means = (errors[1] * graded).sum((0, 2)) / graded.sum((0, 2)).clip(1)
-        worst += [(lesson.path, bscan, float(mean)) for bscan, mean in zip(lesson.bscans, means, strict=True)]
+        place = lesson.name, lesson.path, lesson.series
+        worst += [Miss(float(mean), *place, bscan) for bscan, mean in zip(lesson.bscans, means, strict=True)]
     table = {name: tuple(np.concatenate(parts, 1).mean(1).tolist()) for name, parts in points.items()}
-    return Outcome("um" if in_um else "px", table, sorted(worst, key=lambda each: -each[2])[:10])
+    return Outcome("um" if in_um else "px", table, sorted(worst, key=lambda each: -each.error)[:10])

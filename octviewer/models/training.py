@@ -120,7 +120,8 @@ class _Descent:
         done, *kept = groups["run"][""]["progress"].tolist()
         if tuple(kept) != plan:
             raise ModelError(
-                f"{path.parent} holds a stopped run of {kept[0]} steps, set up otherwise. Choose another folder."
+                f"{path.parent} holds a stopped run of {kept[0]} steps, with other settings or labels. "
+                "Choose another folder."
             )
         self._network.load_state_dict(groups["network"][""])
         for kind, optimiser in self._optimisers.items():

@@ -20,6 +20,8 @@ class Retrainer:
         self.losses: list[tuple[int, float]] = []
         self.seconds_left: float | None = None
         self.outcome: Outcome | None = None
+        self.left_out: list[str] = []
+        """Why each scan that could not be read is not used."""
         self._jobs, self.worker = jobs, Worker()
 
     @property
@@ -29,7 +31,7 @@ class Retrainer:
     def start(self, plan: Retraining) -> None:
         """The same plan again resumes it."""
         self.losses = self.losses if plan == self.plan else []
-        self.plan, self.outcome, self.seconds_left = plan, None, None
+        self.plan, self.outcome, self.seconds_left, self.left_out = plan, None, None, []
         self._jobs.start(RETRAINING, self._steps(plan), self._finish)
         self.changed.emit()
 
@@ -41,6 +43,9 @@ class Retrainer:
         for item in self.worker.iterate("octviewer.models.retraining:retrain", plan):
             if isinstance(item, Outcome):
                 yield partial(setattr, self, "outcome", item)
+                continue
+            if isinstance(item, str):
+                yield partial(self.left_out.append, item)
                 continue
             step, began = item[0], began or (item[0], time.monotonic())
             left = (plan.steps - step) * (time.monotonic() - began[1]) / (step - began[0]) if step > began[0] else None

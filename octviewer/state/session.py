@@ -155,7 +155,8 @@ class Session:
         if self.document:
             self.autosave.flush()
             paths, grader = tuple(self.worklist.shown), self.document.store.grader
-            self.retrainer.start(Retraining(paths, out, recipe, start or self._model, steps, grader, distinct))
+            start, opening = start or self._model, self.worklist.opening
+            self.retrainer.start(Retraining(paths, out, recipe, start, steps, grader, distinct, opening))
 
     def adopt(self) -> None:
         """Make the retrained model the site's."""
@@ -164,9 +165,9 @@ class Session:
             self.told.emit(f"Segment now uses {plan.out.name}. To go back, run: octviewer site --model retina-layers")
             self.attempt(lambda: save_site(replace(load_site(), boundary_model=folder)))
 
-    def open_at(self, path: Path, bscan: int) -> None:
+    def open_at(self, path: Path, series: str | None, bscan: int) -> None:
         def steps() -> Steps:
-            yield from self._opening([path])
+            yield from self._opening([path], replace(self.worklist.opening, series=series))
             yield go
 
         def go() -> None:

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -14,6 +15,7 @@ from octviewer.io.recipe_files import load_recipe
 from octviewer.models.boundary_net import BoundaryNet
 from octviewer.models.datasets import Graded
 from octviewer.models.recipe_crops import RecipeCrops
+from tests import vendor_files as files
 
 
 def test_one_seed_gives_the_same_pixels_in_the_preview_the_command_and_training(user, run, eye, eye_file, tmp_path):
@@ -87,11 +89,53 @@ def test_retraining_stops_resumes_compares_and_is_adopted(user, approved, tmp_pa
     assert list(errors) == ["ILM", "ELM", "BM"] and np.isnan(errors["ELM"][0]) and errors["BM"][1] < errors["BM"][0] / 2
     user.click(dialog.worst.viewport(), QPoint(20, 8))
     user.settle()
-    assert (user.session.open_path, user.document.bscan) == retrainer.outcome.worst[0][:2]
+    worst = retrainer.outcome.worst[0]
+    assert (user.session.open_path, user.document.bscan) == (worst.path, worst.bscan)
     assert "ELM" not in ov.segment(user.document.scan)
     user.click(dialog.adopt)
     prediction = ov.predict_layers(user.document.scan)
     assert prediction.model.startswith("model@") and len(prediction.boundaries) == 9
+
+
+def test_retraining_takes_every_series_and_leaves_out_what_cannot_be_read(user, tmp_path):
+    (folder := tmp_path / "scans").mkdir()
+    eyes = [phantom.macular_cube(seed, (2, 496, 384)) for seed in range(2)]
+    chunks = [each for n, eye in enumerate(eyes, 1) for each in files.e2e_series(eye.voxels, (n, 1, n))]
+    path = files.e2e(folder / "b.e2e", chunks)
+    for series, eye in enumerate(eyes, 1):
+        case = (store := CaseStore(ov.read(path, series=series))).load()
+        lines = {"names": eye.boundaries.names, "approved": True}
+        store.save_labels(
+            {b: replace(case.label(b), rows=eye.boundaries.rows[:, b], **lines) for b in range(series - 1, 2)}
+        )
+    np.savez(folder / "a.npz", **to_arrays(eyes[0]))
+    (folder / "c.vol").write_bytes(b"HSF-OCT-103")
+    user.drop(folder)
+    user.press("Ctrl+3")
+    user.settle()
+    user.click_action("retrain")
+    dialog = user.window.lab.retraining
+    dialog.steps.setValue(2)
+    user.click(dialog.run)
+    user.settle()
+    assert "left out: 1. Cannot read c.vol" in dialog.left_out.text() and dialog.left_out.isVisible()
+    user.click(dialog.worst.viewport(), QPoint(20, 8))
+    user.settle()
+    assert (user.document.scan.visit.patient, user.document.bscan) == ("ID2", 1)
+
+
+def test_a_second_round_is_never_tested_on_eyes_that_the_first_learned_from(approved, run, tmp_path):
+    def held_back(start, out, scans=(approved,)):
+        options = ("--distinct-patients", "--steps=1", "--start", start, "--out", tmp_path / out)
+        _, text, errors = run("train", "corrections", *scans, *options)
+        return set(re.findall(r"worst: (\S+),", text)) or errors
+
+    (first,) = held_back("retina-layers", "first")
+    case = (store := CaseStore(ov.read(approved / first))).load()
+    store.save_labels(dict(case.labels) | {2: replace(case.label(2), approved=True)})  # it no longer has the fewest
+    assert held_back(tmp_path / "first", "second") == {first} != held_back("retina-layers", "afresh")
+    others = [path for path in approved.glob("*.npz") if path.name != first]
+    assert "none is left to test on" in held_back(tmp_path / "second", "third", others)
 
 
 def test_two_processes_train_one_model(approved, tmp_path):
