@@ -63,8 +63,7 @@ class Recipe:
         """
         image, applied = normalised(image), []
         for index, step in enumerate(self.steps):
-            repeat = sum(earlier.name == step.name for earlier in self.steps[:index])
-            rng, made = np.random.default_rng([seed, zlib.crc32(step.name.encode()), repeat]), step.build()
+            rng, made = self._rng(index, seed), step.build()
             if rng.random() >= step.probability or np.isfinite(rows).any(1).sum() < getattr(made, "boundaries", 0):
                 continue
             if hasattr(made, "among"):
@@ -74,6 +73,16 @@ class Recipe:
                 fluid = made.move(fluid, rows, parameters)
             image, rows = made.apply(image, rows, parameters)
         return Draw(np.asarray(image, np.float32), np.asarray(rows, np.float32), fluid, applied)
+
+    def seed_with(self, index: int, seed: int) -> int:
+        """The first seed from this one on in which a step comes up; or this one, if the step hardly ever does."""
+        likely = self.steps[index].probability
+        return next((each for each in range(seed, seed + 1000) if self._rng(index, each).random() < likely), seed)
+
+    def _rng(self, index: int, seed: int) -> np.random.Generator:
+        name = self.steps[index].name
+        repeat = sum(earlier.name == name for earlier in self.steps[:index])
+        return np.random.default_rng([seed, zlib.crc32(name.encode()), repeat])
 
 
 def ranges(name: str) -> dict[str, tuple[float, float]]:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QSpinBox, QWidget
 from octviewer.augment.recipes import Recipe, presets
 from octviewer.core.case import Status
 from octviewer.gui import dialogs
-from octviewer.gui.recipe_panel import RecipePanel
+from octviewer.gui.recipe_panel import RecipePanel, title_of
 from octviewer.gui.retrain_dialog import RetrainDialog
 from octviewer.gui.views.draw import DrawView
 from octviewer.gui.widgets import boxed, button, column, label, row
@@ -62,6 +62,9 @@ class Lab(QWidget):
         self._choose_preset(0)
         self.preset.activated.connect(self._choose_preset)
         self.panel.changed.connect(self._redraw)
+        self.panel.tuned.connect(
+            lambda index: self.seed.setValue(self.panel.recipe.seed_with(index, self.seed.value()))
+        )
         self.seed.valueChanged.connect(self._redraw)
         for ahead, view in enumerate(self.gallery, 1):
             view.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -115,7 +118,8 @@ class Lab(QWidget):
         mixing = any(step.name == "cutmix" for step in recipe.steps)
         others = document.case.examples(leaving(document.case, include_unreviewed=True)) if mixing else ()
         draw = recipe.draw(document.scan.voxels[document.bscan], label.rows, seed, others)
-        view.show_draw(draw, label.names, title or ", ".join(name for name, *_ in draw.applied) or "No step came up")
+        applied = ", ".join(title_of(name) for name, *_ in draw.applied)
+        view.show_draw(draw, label.names, title or applied or "No step came up")
 
     def _choose_preset(self, index: int) -> None:
         self.panel.show_recipe(presets()[self.preset.itemData(index)])

@@ -14,10 +14,16 @@ _NOTCHES = 200
 _TITLES = {"fdda": "FDDA", "prlc": "PRLC", "cutmix": "CutMix", "stretch": "Vertical scaling"}
 
 
+def title_of(name: str) -> str:
+    return _TITLES.get(name, name.capitalize())
+
+
 class RecipePanel(QScrollArea):
     """The recipe's steps in their order, and below them the augmentations that it lacks."""
 
     changed = Signal()
+    tuned = Signal(int)
+    """The index of the step whose strength is being set."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -40,7 +46,7 @@ class RecipePanel(QScrollArea):
         self.changed.emit()
 
     def _tick(self, name: str, index: int | None) -> QWidget:
-        self.ticks[name] = tick = QCheckBox(_TITLES.get(name, name.capitalize()))
+        self.ticks[name] = tick = QCheckBox(title_of(name))
         tick.setChecked(index is not None)
         tick.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         tick.setToolTip((AUGMENTATIONS[name].__doc__ or "").partition("\n")[0])
@@ -113,6 +119,8 @@ class RecipePanel(QScrollArea):
             value = number if place is None else (*old[:place], number, *old[place + 1 :])
             steps[index] = replace(steps[index], settings={**steps[index].settings, key: value})
         self.recipe = Recipe(tuple(steps))
+        if key != "probability":
+            self.tuned.emit(index)
         self.changed.emit()
 
 

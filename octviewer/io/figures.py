@@ -10,6 +10,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from octviewer.core.arrays import Floats, Mask
+from octviewer.core.boundaries import STANDARD_NAMES
 from octviewer.core.notice import RESEARCH_USE
 from octviewer.measures.agreement import Pair
 from octviewer.measures.diagnostic import auroc, calibration, roc
@@ -56,16 +57,26 @@ def save_bland_altman(pairs: Sequence[Pair], path: Path) -> None:
 
 
 def save_table_plot(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    figure = Figure((max(0.7 * len(rows), 5), 4.5), layout="constrained")
-    panel, places = figure.subplots(), np.arange(len(rows))
+    figure, places = Figure((12.5, 1.9 + 0.32 * len(rows)), layout="constrained"), np.arange(len(rows))
+    plain, changed, parts = figure.subplots(1, 3, sharey=True, width_ratios=(4, 3, 5))
     mad, spread, bent, paper = (np.array([row[key] for row in rows], float) for key in ("MAD", "SD", "bent", "paper"))
-    panel.bar(places, mad, 0.6, yerr=spread, label="measured, with the SD over subjects")
-    panel.plot(places + 0.15, bent, "^", color="tab:orange", label="on tilted and curved copies")
-    panel.plot(places - 0.15, paper, "kD", label="the paper's")
-    panel.set_xticks(places, [f"{row['network'].upper()}\n{row['column']}" for row in rows], fontsize="small")
-    panel.set_ylabel("Mean absolute distance, µm")
-    figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    figure.savefig(path, dpi=130)
+    plain.errorbar(
+        mad, places, xerr=spread, fmt="o", ecolor="lightsteelblue", label="measured, with the SD over subjects"
+    )
+    plain.plot(paper, places, "D", color="black", fillstyle="none", label="the paper's")
+    plain.set(title="Test eyes", xlabel="Mean absolute distance, µm")
+    plain.set_yticks(places, [f"{row['network'].upper()}, {row['column']}" for row in rows])
+    changed.bar_label(changed.barh(places, bent, 0.6, color="tab:orange"), fmt="%.1f", padding=3)
+    changed.set(title="Tilted and curved copies", xlabel="µm", xlim=(0, 1.2 * bent.max()))
+    names = [name for name in STANDARD_NAMES if any(name in row for row in rows)]
+    errors = np.array([[row.get(name) for name in names] for row in rows], float)
+    parts.imshow(errors, "Blues", aspect="auto", alpha=0.6)
+    for (line, place), error in np.ndenumerate(errors):
+        parts.text(place, line, f"{error:.1f}", ha="center", va="center", fontsize="small")
+    parts.set_xticks(range(len(names)), names, rotation=30)
+    parts.set_title("Test eyes by boundary, µm")
+    figure.legend(loc="outside lower left", ncols=2, frameon=False)
+    figure.savefig(path, dpi=110)
 
 
 def save_curves(

@@ -80,7 +80,7 @@ def approved_lessons(plan: Retraining) -> Iterator[Lesson | OctviewerError]:
             if not (scan.visit.patient or plan.distinct):
                 raise ModelError(
                     f"{opened.name} does not say whose scan it is, and eyes must be split by patient. "
-                    "If every such scan is of a different person, say so (--distinct-patients)."
+                    "If every such scan is of a different person, tick that box or give --distinct-patients."
                 )
             labels = case.boundaries()
             labels = Boundaries(labels.names, labels.rows[:, bscans])
@@ -100,7 +100,8 @@ def split_lessons(lessons: Iterable[Lesson], learned: Collection[str]) -> tuple[
         patients.setdefault(lesson.person, []).append(lesson)
     if len(patients) < 2:
         raise ModelError(
-            f"Retraining needs approved B-scans of two patients or more, and these scans have {len(patients)}."
+            f"Retraining needs approved B-scans of two patients or more, and these scans have {len(patients)}. "
+            "Approve some in Annotate."
         )
     unseen = [person for person, own in patients.items() if not any(lesson.digest in learned for lesson in own)]
     if not unseen:

@@ -1,15 +1,35 @@
 """Retraining in a process of its own, so that annotating and segmenting carry on."""
 
+import contextlib
+import datetime
 import time
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from psygnal import Signal
 
+from octviewer.core.errors import ModelError, OctviewerError
 from octviewer.io.lessons import Outcome, Retraining
+from octviewer.models.library import MODELS, added_models, library_folder
 from octviewer.state.jobs import Jobs, Steps
 from octviewer.state.worker import Worker
 
 RETRAINING = "Retraining"
+
+
+def boundary_models() -> Iterator[str]:
+    """The names of those that a retraining can start from."""
+    from octviewer.models.card import BoundaryCard, load_card  # pydantic is slow to import
+
+    for name, folder in (MODELS.all() | added_models()).items():
+        with contextlib.suppress(ModelError):
+            load_card(folder, BoundaryCard)
+            yield name
+
+
+def new_model_folder() -> Path:
+    return library_folder() / f"retrained-{datetime.datetime.now():%Y-%m-%d-%H%M%S}"
 
 
 class Retrainer:
@@ -20,6 +40,7 @@ class Retrainer:
         self.losses: list[tuple[int, float]] = []
         self.seconds_left: float | None = None
         self.outcome: Outcome | None = None
+        self.problem = ""
         self.left_out: list[str] = []
         """Why each scan that could not be read is not used."""
         self._jobs, self.worker = jobs, Worker()
@@ -31,7 +52,7 @@ class Retrainer:
     def start(self, plan: Retraining) -> None:
         """The same plan again resumes it."""
         self.losses = self.losses if plan == self.plan else []
-        self.plan, self.outcome, self.seconds_left, self.left_out = plan, None, None, []
+        self.plan, self.outcome, self.seconds_left, self.problem, self.left_out = plan, None, None, "", []
         self._jobs.start(RETRAINING, self._steps(plan), self._finish)
         self.changed.emit()
 
@@ -39,6 +60,13 @@ class Retrainer:
         self._jobs.cancel(RETRAINING)
 
     def _steps(self, plan: Retraining) -> Steps:
+        try:
+            yield from self._training(plan)
+        except OctviewerError as error:
+            yield partial(setattr, self, "problem", str(error))
+            raise
+
+    def _training(self, plan: Retraining) -> Steps:
         began: tuple[int, float] | None = None
         for item in self.worker.iterate("octviewer.models.retraining:retrain", plan):
             if isinstance(item, Outcome):

@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +46,20 @@ def test_one_seed_gives_the_same_pixels_in_the_preview_the_command_and_training(
     assert not user.document.case.labels
 
 
+def test_a_slider_brings_up_a_draw_that_has_its_step(user, eye_file):
+    user.drop(eye_file)
+    user.click_action("augment")
+    user.settle()
+    user.press("Space")
+    lab = user.window.lab
+    assert "fdda" not in [name for name, *_ in lab.augmented.draw.applied]
+    seen = []
+    for _ in range(2):
+        user.click(slider := lab.panel.sliders["fdda", "a1"], QPoint(slider.width() - 3, 9))
+        seen += [(lab.seed.value(), drawn[1]) for name, drawn, _ in lab.augmented.draw.applied if name == "fdda"]
+    assert seen[0][0] == seen[1][0] and seen[1][1] / seen[0][1] == pytest.approx(0.6 / 0.55)
+
+
 @pytest.fixture
 def approved(tmp_path):
     """Eyes whose graders draw ELM too, and BM 5 px lower than the model does. One unapproved label is wrong."""
@@ -76,7 +91,7 @@ def test_retraining_stops_resumes_compares_and_is_adopted(user, approved, tmp_pa
     dialog.steps.setValue(70)
     user.click(dialog.run)
     user.settle()
-    assert "whose scan it is" in user.message
+    assert "whose scan it is" in user.message and dialog.progress.text() == user.message
     user.click(dialog.distinct, QPoint(6, 8))
     user.click(dialog.run)
     user.wait(lambda: len(retrainer.losses) > 52)
@@ -93,6 +108,7 @@ def test_retraining_stops_resumes_compares_and_is_adopted(user, approved, tmp_pa
     assert (user.session.open_path, user.document.bscan) == (worst.path, worst.bscan)
     assert "ELM" not in ov.segment(user.document.scan)
     user.click(dialog.adopt)
+    assert not Path(dialog.out.text()).exists()  # ready for another round
     prediction = ov.predict_layers(user.document.scan)
     assert prediction.model.startswith("model@") and len(prediction.boundaries) == 9
 

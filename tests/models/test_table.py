@@ -10,6 +10,7 @@ from scipy.io import savemat
 import octviewer as ov
 from octviewer import phantom
 from octviewer.core.boundaries import DUKE_NAMES
+from octviewer.io.table_report import table_rows
 from octviewer.models.published import _Deep, _moved
 from octviewer.models.table import cell_recipe, duke_folds, mshc_folds
 
@@ -68,6 +69,19 @@ def test_the_table_runs_resumes_and_leaves_models_like_any_other(run, tmp_path):
     assert "step " not in run(*command, "--steps", 25)[1] and "other steps" in run(*command, "--steps", 3)[2]
     layers = ov.segment(ov.read(tmp_path / "Subject_01.mat"), tmp_path / "t/duke-sasr-flattened-1")
     assert layers.names == DUKE_NAMES and (np.diff(layers.rows, axis=0) >= 0).all()
+
+
+def test_the_gain_is_paired_by_subject():
+    def fold(column, number, **subjects):
+        errors = {name: {"ILM": mean - 1, "BM": mean + 1} for name, mean in subjects.items()}
+        cell = {"set": "duke", "network": "fcbr", "column": column, "fold": number, "budget": {}}
+        return cell | {"test": errors, "bent": errors}
+
+    runs = [fold("baseline", 1, a=4, b=10), fold("baseline", 2, c=20, d=30), fold("fdda", 1, a=3, b=7)]
+    baseline, fdda = table_rows(runs)
+    assert (baseline["MAD"], baseline["folds"], baseline["BM"]) == (16, "1 2", 17)
+    assert [fdda[key] for key in ("MAD", "SD", "gain", "gain_SE")] == [5, 2.83, 2, 1]
+    assert table_rows(runs[2:])[0]["gain"] is None
 
 
 def test_a_jhu_delineation_is_filled_in_and_counted_from_zero(tmp_path):
