@@ -15,6 +15,7 @@ import octviewer as ov
 from octviewer import phantom
 from octviewer.io.label_table import read_label_table
 from octviewer.measures.diagnostic import auroc, auroc_within
+from octviewer.models.device import choose_device
 from octviewer.models.glaucoma.cohort import folds_by_patient, load_cohort
 from octviewer.models.glaucoma.cubes import COARSE, standardised
 from octviewer.models.glaucoma.fitting import logits_of
@@ -62,13 +63,7 @@ def erasing(network, cube):
     return changes[0], changes[1:5].mean(), changes[5:].mean(), alike
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="with labels.csv, whose columns include year")
-    parser.add_argument("--duke", type=Path, help="the Duke DME folder, for real macular cubes")
-    parser.add_argument("--model")
-    parser.add_argument("--device")
-    options = parser.parse_args()
+def check(options):
     torch.manual_seed(0)
     model, rows = load_model(options.model, options.device), read_label_table(options.folder / "labels.csv")
     cohort, members = load_cohort(rows, options.folder, COARSE, AXES), model.ensemble.members
@@ -106,12 +101,26 @@ def main():
         print(f"Erasing in {part.sum()} {name} cubes moves the logit by {salient:.2f}; 1.5 mm aside, {sideways:.2f};")
         print(f"  0.3 mm above or below, {deeper:.2f}. The map's correlation with that of random weights: {alike:.2f}")
 
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "folder", nargs="?", type=Path, help="with labels.csv, which has years; without it, only the time"
+    )
+    parser.add_argument("--duke", type=Path, help="the Duke DME folder, for real macular cubes")
+    parser.add_argument("--model")
+    parser.add_argument("--device")
+    options = parser.parse_args()
+    if options.folder:
+        check(options)
     full, times = phantom.disc_cube(7, (200, 1024, 200)), []
     for _ in range(3):
         start = time.perf_counter()
         assess(full, options.model, options.device)[1].filling(full.voxels.shape)
         times.append(time.perf_counter() - start)
-    print(f"A full cube's probability and saliency on {model.device}: {statistics.median(times):.2f} s")
+    print(
+        f"A full cube's probability and saliency on {choose_device(options.device)}: {statistics.median(times):.2f} s"
+    )
 
 
 if __name__ == "__main__":
