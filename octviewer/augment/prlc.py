@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace
 
 from octviewer.augment import AUGMENTATIONS, setting
-from octviewer.augment.tensors import Array, on_the_cpu
+from octviewer.augment.tensors import Array, copy_where, on_the_cpu
 from octviewer.core.arrays import Pixels, Rows
 
 _ATTEMPTS = 300
@@ -63,16 +63,15 @@ class Prlc:
         return None
 
     def apply(self, image: Array, rows: Rows, paste: Paste | None) -> tuple[Array, Rows]:
-        xp = array_namespace(image)
-        pasted = xp.asarray(image, copy=True)
+        pasted, depth = array_namespace(image).asarray(image, copy=True), image.shape[-2]
         if paste is not None:
-            top, end = rows[[paste.upper, paste.lower]][..., None, paste.source]
-            first, last = max(int(np.nanmin(top)), 0), min(int(np.nanmax(end)) + 1, image.shape[-2])
-            first, last = max(first, -paste.drop), min(last, image.shape[-2] - paste.drop)
-            centres = np.arange(first, last, dtype=np.float32)[:, None]
-            copied = xp.asarray((top <= centres) & (centres < end), device=device(image))
-            target = ..., slice(first + paste.drop, last + paste.drop), paste.target
-            pasted[target] = xp.where(copied, image[..., first:last, paste.source], image[target])
+            edges = np.ceil(rows[[paste.upper, paste.lower], ..., None, paste.source])
+            edges = edges.clip(max(-paste.drop, 0), min(depth - paste.drop, depth))
+            first, last = int(np.fmin.reduce(edges[0], None)), int(np.fmax.reduce(edges[1], None))
+            top, end = np.where(edges[0] < edges[1], edges, 0).astype(np.min_scalar_type(depth))  # small is quick
+            centres = np.arange(first, last, dtype=top.dtype)[:, None]
+            target = pasted[..., first + paste.drop : last + paste.drop, paste.target]
+            copy_where(target, image[..., first:last, paste.source], (top <= centres) & (centres < end))
         return pasted, rows
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from array_api_compat import is_array_api_obj, is_numpy_array, to_device
 from numpy.typing import NDArray
 
-from octviewer.core.arrays import Indices
+from octviewer.core.arrays import Indices, Mask
 
 Array = TypeVar("Array", bound=Any)
 
@@ -15,6 +15,13 @@ _BLOCK = 16
 
 def on_the_cpu(values: Any) -> NDArray[np.float64]:
     return np.asarray(to_device(values, "cpu") if is_array_api_obj(values) else values, float)
+
+
+def copy_where(target: Any, source: Any, mask: Mask) -> None:
+    if is_numpy_array(target):
+        np.copyto(target, source, where=mask)
+    else:
+        target.copy_(source.where(target.new_tensor(mask, dtype=bool), target))
 
 
 def columns_from(image: Any, tops: Indices, height: int) -> Any:
