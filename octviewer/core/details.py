@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import asdict, dataclass, replace
 
+from octviewer.core.geometry import lines
 from octviewer.core.scan import Eye, Orientation, Pattern, Region, Scan, Spacing, Visit
 
 
@@ -36,20 +37,23 @@ class Details:
         sizes = [(new or old) if own.nominal else (old or new) for new, old in zip(given, stated, strict=True)]
         nominal = own.nominal and any(old and not new for new, old in zip(given, stated, strict=True))
         date = datetime.date.fromisoformat(self.date) if self.date else None
-        return respaced(scan, Spacing(sizes[0], sizes[1], sizes[2], nominal)).replace(
+        scan = scan.replace(
             eye=scan.eye or self.eye,
             orientation=scan.orientation or self.orientation,
             region=scan.region or self.region,
             pattern=scan.pattern if scan.scanner else self.pattern or scan.pattern,
             visit=Visit(visit.patient or self.patient, visit.date or date, visit.age or self.age),
         )
+        return respaced(scan, Spacing(sizes[0], sizes[1], sizes[2], nominal))
 
 
 def respaced(scan: Scan, spacing: Spacing) -> Scan:
     """The scan with another spacing, and its positions on the fundus stretched to match."""
     old, fundus = scan.spacing, scan.fundus
     if scan.positions is None or spacing == old:
-        return scan.replace(spacing=spacing)
+        scan = scan.replace(spacing=spacing)
+        gapped = scan.slots and spacing.bscan and scan.pattern == "raster"  # exports keep positions, and not slots
+        return scan.replace(positions=lines(scan)) if gapped and scan.positions is None else scan
     along = spacing.lateral / old.lateral if spacing.lateral and old.lateral else 1
     if old.bscan and spacing.bscan == old.bscan and old.nominal:  # an eye's magnification is the same both ways
         spacing = replace(spacing, bscan=old.bscan * along)

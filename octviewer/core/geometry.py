@@ -80,10 +80,11 @@ def lines(scan: Scan) -> Floats | None:
         if not spacing.lateral or scan.pattern == "circle" or (scan.pattern == "raster" and not spacing.bscan):
             return None
         half, positions = spacing.lateral * ascans / 2, np.zeros((bscans, 2, 2))
+        slots = np.array(scan.slots or range(bscans))
         if scan.pattern == "radial":
-            turn = np.pi * np.arange(bscans) / bscans
+            turn = np.pi * slots / (slots[-1] + 1)
             return np.asarray(half + half * np.array([[-1], [1]]) * np.stack([np.cos(turn), np.sin(turn)], 1)[:, None])
-        positions[:, 1, 0], positions[..., 1] = 2 * half, (spacing.bscan or 0) * (np.arange(bscans)[:, None] + 0.5)
+        positions[:, 1, 0], positions[..., 1] = 2 * half, (spacing.bscan or 0) * (slots[:, None] + 0.5)
     if runs_across(scan) and (positions[-1, 0, 1] < positions[0, 0, 1]) != (scan.orientation == "inferior-first"):
         positions = positions * (1, -1) + (0, positions[[0, -1], :, 1].mean() * 2)
     return positions

@@ -89,7 +89,8 @@ class Scan:
 
     `boundaries` and `fluid` are the file's own, and `gradings` the boundaries of each grader that it names.
     `positions` is (B-scan, start or end, x or y) in micrometres from the fundus image's top left; a circle's end is its
-    centre. `remarks` say how the file was read, wherever that involved a choice.
+    centre. Without positions, `slots` may give each B-scan's place in an even raster that has gaps. `remarks` say how
+    the file was read, wherever that involved a choice.
     """
 
     def __init__(
@@ -106,6 +107,7 @@ class Scan:
         fluid: Mask | None = None,
         gradings: Mapping[str, Boundaries] | None = None,
         positions: Floats | None = None,
+        slots: Sequence[int] | None = None,
         fundus: Fundus | None = None,
         remarks: tuple[str, ...] = (),
         visit: Visit | None = None,
@@ -124,6 +126,7 @@ class Scan:
         self.fluid = None if fluid is None else np.ascontiguousarray(fluid)
         self.gradings = dict(gradings or {})
         self.positions = None if positions is None else np.asarray(positions, float)
+        self.slots = None if slots is None else tuple(slots)
         self.fundus = fundus
         self.remarks = tuple(remarks)
         self.visit = visit or Visit()
@@ -157,6 +160,7 @@ class Scan:
             voxels=self.voxels[chosen],
             spacing=self.spacing if adjacent else replace(self.spacing, bscan=None),
             positions=None if self.positions is None else self.positions[chosen],
+            slots=self.slots and [self.slots[bscan] for bscan in chosen],
             **fields,
         )
 

@@ -37,7 +37,7 @@ def read(
     scan = Opening(None if series is None else str(series), Details(order), remember=False).read(Path(path))
     with _as_read_error(Path(path)):
         if spacing := fields.pop("spacing", None):
-            scan = respaced(scan, spacing)
+            scan = respaced(scan.replace(pattern=fields.get("pattern") or scan.pattern), spacing)
         return scan.replace(**{name: value for name, value in fields.items() if value is not None})
 
 

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 import octviewer as ov
+from octviewer.core.geometry import lines, offsets
 from octviewer.io.listing import scans_in
 from tests import vendor_files as files
 
@@ -80,6 +81,20 @@ def test_a_folder_of_unpadded_pictures_with_strays(tmp_path, suffix):
     (last := folder / f"v2 scan 12{suffix}").write_bytes(last.read_bytes()[:200])
     with pytest.raises(ov.ReadError, match="scan 12"):
         ov.read(folder)
+
+
+@pytest.mark.parametrize("step", [1, 10])
+def test_pictures_keep_their_places_when_some_are_missing(tmp_path, step):
+    kept = [0, 1, 2, 5, 6]
+    for number in kept:
+        Image.fromarray(VOXELS[number]).save(tmp_path / f"v2 scan {(number + 1) * step}.png")
+    scan = ov.read(tmp_path, spacing=ov.Spacing(4, 10, 100))
+    assert scan.remarks == ("The numbering skips 2. Each picture keeps its place.",)
+    for each in (scan, ov.Scan(scan.voxels).with_facts(scan.facts())):
+        assert offsets(lines(each)).tolist() == [100 * number for number in kept]
+    radial = ov.read(tmp_path, spacing=ov.Spacing(4, 10), pattern="radial")
+    across, down = np.diff(lines(radial), axis=1)[:, 0].T
+    assert np.arctan2(down, across) == pytest.approx(np.pi * np.array(kept) / 7)
 
 
 def test_unrelated_pictures_and_stacks_stay_separate_scans(data, tmp_path):

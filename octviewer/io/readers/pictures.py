@@ -1,6 +1,7 @@
 """A picture as one B-scan, and a folder of numbered pictures as a scan."""
 
 import contextlib
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -84,7 +85,18 @@ def read_pictures(request: Request) -> Scan:
         if len(set(map(_size, paths)) - {None}) > 1 or _size(paths[0]) == ():
             raise ReadError("Its pictures differ in size or have several pages, so they are not one scan's B-scans.")
     request.uses(*paths)
-    return Scan(request.stack(len(paths), lambda bscan: load_picture(paths[bscan])))
+    scan = Scan(request.stack(len(paths), lambda bscan: load_picture(paths[bscan])))
+    if series and (missing := (slots := _slots(paths))[-1] + 1 - len(paths)) > 0:
+        return scan.replace(slots=slots, remarks=(f"The numbering skips {missing}. Each picture keeps its place.",))
+    return scan
+
+
+def _slots(paths: list[Path]) -> list[int]:
+    """A series' numbers from 0, in their common step, so that 10, 20, 40 is 0, 1, 3."""
+    numbers = [[int(number) for number in _NUMBER.findall(path.stem)] for path in paths]
+    counts = [sum(own) - sum(numbers[0]) for own in numbers]  # only one of a name's numbers changes
+    step = math.gcd(*counts) or 1
+    return [count // step for count in counts]
 
 
 def _is_picture(path: Path, head: bytes) -> bool:
