@@ -1,6 +1,7 @@
 """Grey values that mean the same whatever the scanner."""
 
 import itertools
+import math
 
 import numpy as np
 
@@ -13,15 +14,19 @@ _LINEAR_BELOW = 0.35
 def without_wedges(image: Pixels) -> Pixels:
     """A B-scan with the white padding that registration leaves along its edges made dark."""
     low, high = image.min(), image.max()
-    white = image >= float(high) - 0.02 * (float(high) - float(low))
+    least = float(high) - 0.02 * (float(high) - float(low))
+    white = image >= (least if image.dtype.kind == "f" else math.ceil(least))  # whole numbers compare as they are
     sides = white[:, [0, -1]].mean(0) > 0.2  # less may be a bright layer that reaches the side
     if not (white[[0, -1]].any() or sides.any()):
         return image
     image = image.copy()
     edges = [(image, white), (image[::-1], white[::-1]), (image.T, white.T), (image.T[::-1], white.T[::-1])]
     for pixels, padded in itertools.compress(edges, (True, True, *sides)):
-        reach = int(np.append(padded.any(1), False).argmin())
-        pixels[:reach][np.logical_and.accumulate(padded[:reach])] = low
+        reach = int(np.append((padded & padded[0]).any(1), False).argmin())
+        run = padded[:reach]
+        for span in 2 ** np.arange(reach.bit_length()):  # a running AND, many times as quick as `accumulate`
+            run = np.concatenate([run[:span], run[span:] & run[:-span]])
+        np.copyto(pixels[:reach], low, where=run)
     return image
 
 
