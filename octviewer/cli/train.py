@@ -97,10 +97,7 @@ def corrections(
 @click.option("--network", "networks", multiple=True, default=["fcbr", "sasr"], type=click.Choice(["fcbr", "sasr"]))
 @click.option("--column", "columns", multiple=True, help="Only these columns, such as baseline or both.")
 @click.option("--fold", "folds", multiple=True, type=click.IntRange(1, 5), help="Only these of Duke's folds.")
-@click.option(
-    "--jobs", default=1, type=click.IntRange(1), help="Models to train at once. One leaves a GPU mostly idle."
-)
-@click.option("--compile", "compiled", is_flag=True, help="Use torch.compile: slow to start, and then quicker.")
+@click.option("--jobs", default=1, type=click.IntRange(1), help="Models to train at once, each in a process.")
 @device_option
 def table(
     data: str,
@@ -112,7 +109,6 @@ def table(
     columns: list[str],
     folds: list[int],
     jobs: int,
-    compiled: bool,
     device: str | None,
 ) -> None:
     """Run the FDDA and PRLC paper's table of augmentations on the Duke or the MSHC set in FOLDER."""
@@ -129,14 +125,14 @@ def table(
         for fold, network in product(folds or range(1, len(FOLDS[data]) + 1), networks)
         for column in columns or compress(COLUMNS, PUBLISHED[data, network])
     ]
-    in_processes(partial(_run, out=out, device=device, compiled=compiled), list(dict.fromkeys(runs)), jobs)
+    in_processes(partial(_run, out=out, device=device), list(dict.fromkeys(runs)), jobs)
     click.echo(save_table(out), nl=False)
 
 
-def _run(run: "Run", out: Path, device: str | None, compiled: bool) -> None:
+def _run(run: "Run", out: Path, device: str | None) -> None:
     from octviewer.models.table import train_and_test
 
-    _follow(train_and_test(run, out, device, compiled), run.steps, f"  {run.name}")
+    _follow(train_and_test(run, out, device), run.steps, f"  {run.name}")
 
 
 def _follow(training: Iterable["tuple[int, float] | Outcome | str"], steps: int, name: str = "") -> None:

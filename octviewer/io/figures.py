@@ -57,7 +57,7 @@ def save_bland_altman(pairs: Sequence[Pair], path: Path) -> None:
 
 
 def save_table_plot(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
-    figure, places = Figure((12.5, 1.9 + 0.32 * len(rows)), layout="constrained"), np.arange(len(rows))
+    figure, places = Figure((12.5, 1.9 + 0.38 * len(rows)), layout="constrained"), np.arange(len(rows))
     plain, changed, parts = figure.subplots(1, 3, sharey=True, width_ratios=(4, 3, 5))
     mad, spread, bent, paper = (np.array([row[key] for row in rows], float) for key in ("MAD", "SD", "bent", "paper"))
     plain.errorbar(
@@ -65,9 +65,11 @@ def save_table_plot(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
     )
     plain.plot(paper, places, "D", color="black", fillstyle="none", label="the paper's")
     plain.set(title="Test eyes", xlabel="Mean absolute distance, µm")
-    plain.set_yticks(places, [f"{row['network'].upper()}, {row['column']}" for row in rows])
+    plain.set_yticks(
+        places, [f"{row['network'].upper()}, {row['column']}\nfold {row['folds']}" for row in rows], size="small"
+    )
     changed.bar_label(changed.barh(places, bent, 0.6, color="tab:orange"), fmt="%.1f", padding=3)
-    changed.set(title="Tilted and curved copies", xlabel="µm", xlim=(0, 1.2 * bent.max()))
+    changed.set(title="Tilted and curved copies", xlabel="µm, log scale", xscale="log", xlim=(1, 4 * bent.max()))
     names = [name for name in STANDARD_NAMES if any(name in row for row in rows)]
     errors = np.array([[row.get(name) for name in names] for row in rows], float)
     parts.imshow(errors, "Blues", aspect="auto", alpha=0.6)

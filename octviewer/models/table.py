@@ -80,7 +80,7 @@ class Run:
         return [_subject(self.data, self.source, subject) for subject in subjects]
 
 
-def train_and_test(run: Run, out: Path, device: str | None, compiled: bool) -> Iterator[tuple[int, float]]:
+def train_and_test(run: Run, out: Path, device: str | None) -> Iterator[tuple[int, float]]:
     """Leaves a model and its errors in `out`, unless they are there already."""
     folder, budget = out / run.name, {"steps": run.steps, "narrow": run.narrow}
     if any(json.loads(path.read_text())["budget"] != budget for path in out.glob(f"{run.data}-{run.network}-*.json")):
@@ -105,7 +105,7 @@ def train_and_test(run: Run, out: Path, device: str | None, compiled: bool) -> I
     )
     if not (folder / "card.toml").exists() or load_card(folder, BoundaryCard) != card:
         crops = RecipeCrops(scans, recipe, build_network(card))
-        yield from train_boundaries(crops, card, folder, run.steps, device=device, compiled=compiled)
+        yield from train_boundaries(crops, card, folder, run.steps, device=device)
 
     def errors(subjects: Sequence[str], bent: bool) -> dict[str, dict[str, float]]:
         changes = [*[Fdda((0.5, curvature))] * bent, *[Flatten()] * (run.column == "flattened")]

@@ -57,5 +57,4 @@ def in_processes(work: Callable[[T], None], items: Sequence[T], jobs: int) -> No
 
 def _settle(threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # or after Ctrl+C it would take up the next item
-    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = str(threads)
     torch.set_num_threads(threads)

@@ -36,7 +36,6 @@ def train_boundaries(
     device: str | None = None,
     start: LayerNet | None = None,
     rate: float = 6e-3,
-    compiled: bool = False,
 ) -> Iterator[tuple[int, float]]:
     """Train the network that `card` describes into `folder`, yielding (steps done, loss).
 
@@ -51,8 +50,6 @@ def train_boundaries(
     checkpoint, plan = folder / "checkpoint.safetensors", (steps, seed, zlib.crc32(card.model_dump_json().encode()))
     done, warm_up = descent.restore(checkpoint, plan) if checkpoint.exists() else 0, min(_WARM_UP, steps / 10)
     with in_step(_Loss(network), target) as loss_of:
-        if compiled:
-            loss_of.compile(mode="reduce-overhead", dynamic=False)
         for step in range(done, steps):
             batch = crops.batch(network.batch, np.random.default_rng([seed, step, rank()]))
             images, rows, fluid = (torch.from_numpy(array).to(target) for array in batch)

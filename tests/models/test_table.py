@@ -67,6 +67,7 @@ def test_the_table_runs_resumes_and_leaves_models_like_any_other(run, tmp_path):
     assert list(tested) == ["Subject_01", "Subject_02"]
     assert float(rows[0]["MAD"]) == pytest.approx(np.mean([list(each.values()) for each in tested.values()]), abs=0.01)
     assert "step " not in run(*command, "--steps", 25)[1] and "other steps" in run(*command, "--steps", 3)[2]
+    assert run(*command, "--steps", 25, "--fold", 2, "--jobs", 2)[1].count(",flattened,1 2,") == 2
     layers = ov.segment(ov.read(tmp_path / "Subject_01.mat"), tmp_path / "t/duke-sasr-flattened-1")
     assert layers.names == DUKE_NAMES and (np.diff(layers.rows, axis=0) >= 0).all()
 
