@@ -26,10 +26,11 @@ def fdda_loop(images, rows):
 
 def prlc_loop(images, rows):
     pasted = array_namespace(images).asarray(images, copy=True)
+    columns, edges = range(images.shape[-1]), (PASTE.upper, PASTE.lower)
     for index in np.ndindex(images.shape[:-2]):
         image, out = images[index], pasted[index]
-        tops, ends = (np.ceil(rows[line][index][PASTE.source]).astype(int).tolist() for line in (0, 3))
-        for source, target, top, end in zip(range(100, 700), range(50, 650), tops, ends, strict=True):
+        tops, ends = (np.ceil(rows[line][index][PASTE.source]).astype(int).tolist() for line in edges)
+        for source, target, top, end in zip(columns[PASTE.source], columns[PASTE.target], tops, ends, strict=True):
             out[top + PASTE.drop : end + PASTE.drop, target] = image[top:end, source]
     return pasted
 

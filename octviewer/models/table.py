@@ -9,9 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from octviewer.augment.fdda import Fdda
 from octviewer.augment.geometry import Flatten
-from octviewer.augment.recipes import Recipe, Step
+from octviewer.augment.recipes import Recipe, Step, presets
 from octviewer.core.atomic import write_atomically
 from octviewer.core.boundaries import Boundaries
 from octviewer.core.errors import ModelError
@@ -31,8 +30,6 @@ Fold = tuple[list[str], list[str], list[str]]
 """The subjects to train, validate and test on."""
 
 _CHANNELS = {"fcbr": (16, 32, 64, 128, 256), "sasr": (32, 64, 128, 128)}
-_CURVATURE = {"duke": 0.00068, "mshc": 0.0002}
-"""The limit of FDDA's a2."""
 
 
 def duke_folds() -> list[Fold]:
@@ -52,9 +49,13 @@ def mshc_folds() -> list[Fold]:
 FOLDS = {"duke": duke_folds(), "mshc": mshc_folds()}
 
 
-def cell_recipe(network: Network, column: str, curvature: float) -> Recipe:
-    baseline = [Step("flip", 0.5), *[Step("stretch", 0.5)] * (network == "fcbr")]
-    fdda, prlc = Step("fdda", 0.5, {"limits": (0.5, curvature)}), Step("prlc", 0.5)
+def _paper_steps(data: str) -> dict[str, Step]:
+    return {step.name: step for step in presets()[data].steps}
+
+
+def cell_recipe(network: Network, column: str, data: str) -> Recipe:
+    paper = _paper_steps(data)
+    baseline, fdda, prlc = [paper["flip"], *[paper["stretch"]] * (network == "fcbr")], paper["fdda"], paper["prlc"]
     added = {"affine": [Step("affine", 0.5)], "cutmix": [Step("cutmix", 0.5)], "fdda": [fdda], "prlc": [prlc]}
     steps = {"flattened": [Step("flatten"), *baseline], "baseline": baseline, "both": [*baseline, fdda, prlc]}
     return Recipe(tuple(steps[column] if column in steps else baseline + added[column]))
@@ -87,8 +88,8 @@ def train_and_test(run: Run, out: Path, device: str | None) -> Iterator[tuple[in
         raise ModelError(f"{out} holds runs with other steps or other widths. Choose another folder.")
     if (result := folder.with_suffix(".json")).exists():
         return
-    (training, validation, test), curvature = FOLDS[run.data][run.fold], _CURVATURE[run.data]
-    scans, recipe = run.scans(training), cell_recipe(run.network, run.column, curvature)
+    training, validation, test = FOLDS[run.data][run.fold]
+    scans, recipe = run.scans(training), cell_recipe(run.network, run.column, run.data)
     card = BoundaryCard(
         name=run.name,
         task="boundaries",
@@ -108,7 +109,7 @@ def train_and_test(run: Run, out: Path, device: str | None) -> Iterator[tuple[in
         yield from train_boundaries(crops, card, folder, run.steps, device=device)
 
     def errors(subjects: Sequence[str], bent: bool) -> dict[str, dict[str, float]]:
-        changes = [*[Fdda((0.5, curvature))] * bent, *[Flatten()] * (run.column == "flattened")]
+        changes = [*[_paper_steps(run.data)["fdda"].build()] * bent, *[Flatten()] * (run.column == "flattened")]
         found = (_errors(_changed(graded.scan, changes), folder, device) for graded in run.scans(subjects))
         return dict(zip(subjects, found, strict=True))
 

@@ -20,7 +20,7 @@ def test_the_splits_are_the_papers():
     assert sorted(name for _, _, test in duke_folds() for name in test) == [f"Subject_{n:02d}" for n in range(1, 11)]
     ((training, validation, test),) = mshc_folds()
     assert (len(training), validation, len(set(test) - set(training))) == (12, ["hc09", "ms13", "ms14"], 20)
-    assert [step.name for step in cell_recipe("sasr", "both", 0.1).steps] == ["flip", "fdda", "prlc"]
+    assert [step.name for step in cell_recipe("sasr", "both", "duke").steps] == ["flip", "fdda", "prlc"]
 
 
 def test_sasrs_parts():
